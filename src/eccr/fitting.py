@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -21,6 +20,7 @@ from eccr.pipeline import LABELS, Pipeline
 from eccr.progress import stage
 from eccr.serving import Model
 from eccr.store.layout import Folder, fingerprint
+from eccr.store.scratch import Scratch
 from eccr.store.shops import write_shop
 from eccr.store.state import State
 from eccr.store.versions import Draft, check_writable, new_version, open_version
@@ -45,8 +45,8 @@ def fit(
     The model is saved in the folder `model`. Without one, it lasts as long as the returned object.
     """
     settings, started = read_config(config), time.time()
-    temporary = TemporaryDirectory(prefix="eccr-") if model is None else None
-    folder = Path(temporary.name if temporary else model or "")
+    temporary = Scratch() if model is None else None
+    folder = temporary.path if temporary else Path(model or "")
     check_writable(folder)
     orders, events, links = _several(orders), _several(events), _several(links)
     with workspace(settings.behaviour, engine) as (counter, scratch):

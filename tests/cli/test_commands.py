@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -142,4 +143,21 @@ def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(tmp_path):
     os.close(screen)
     assert process.returncode == 130
     assert shown.rstrip().endswith(b"Interrupted.") and b"Traceback" not in shown
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("prefix", "signals"),
+    [([], [signal.SIGTERM]), ([], [signal.SIGHUP]), (["nohup"], [signal.SIGHUP, signal.SIGTERM])],
+    ids=["killed", "terminal closed", "nohup"],
+)
+def test_a_terminated_fit_leaves_nothing(tmp_path, prefix, signals):
+    options = {"cwd": tmp_path, "env": os.environ | {"TMPDIR": str(tmp_path)}, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen([*prefix, ECCR, "demo"], stderr=subprocess.PIPE, **options) as process:
+        while not list(tmp_path.glob("eccr-*/files/inputs")) and process.poll() is None:
+            time.sleep(0.005)
+        for number in signals:
+            process.send_signal(number)
+        assert process.stderr.read().endswith(b"Interrupted.\n")
+    assert process.returncode == 128 + signals[-1]
     assert list(tmp_path.iterdir()) == []

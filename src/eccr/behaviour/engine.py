@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Protocol
 
 import duckdb
@@ -11,6 +10,7 @@ import polars as pl
 
 from eccr.config import BehaviourSettings
 from eccr.errors import ConfigError
+from eccr.store.scratch import Scratch
 
 
 class Engine(Protocol):
@@ -60,8 +60,7 @@ def workspace(settings: BehaviourSettings, engine: str = "duckdb") -> Iterator[t
     """An engine, and a private scratch folder that goes when the block ends."""
     if engine not in ("duckdb", "spark"):
         raise ConfigError(f"Unknown engine {engine!r}: use duckdb or spark.")
-    with TemporaryDirectory(prefix="eccr-") as folder:
-        scratch = Path(folder)
+    with Scratch() as scratch:
         try:
             if engine == "spark":
                 from eccr.behaviour.spark import Spark

@@ -18,14 +18,7 @@ _FULL_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 def main() -> None:
     """Run the command line. Whatever the user can mend ends in one message and a non-zero exit."""
-    interrupted = False
-
-    def interrupt(number: int, frame: FrameType | None) -> None:
-        nonlocal interrupted
-        interrupted = True
-        raise KeyboardInterrupt
-
-    signal.signal(signal.SIGINT, interrupt)
+    received = _catch_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
@@ -35,8 +28,8 @@ def main() -> None:
             sys.stdout.flush()
     except BaseException as error:
         # Native libraries wrap Ctrl-C in errors of their own. A command that ends cleanly on it is left alone.
-        if interrupted and not (isinstance(error, SystemExit) and not error.code):
-            _fail("Interrupted.", 130)
+        if received and not (isinstance(error, SystemExit) and not error.code):
+            _fail("Interrupted.", 128 + received[0])
         if isinstance(error, EccrError):
             _fail(f"Error: {error}")
         if isinstance(error, MemoryError):
@@ -48,6 +41,26 @@ def main() -> None:
         if isinstance(error, OSError):
             _fail(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
         raise
+
+
+def _catch_signals() -> list[int]:
+    """Make a kill or a closed terminal unwind like Ctrl-C, so that temporary files go. Returns the signals seen."""
+    received: list[int] = []
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    def terminate(number: int, frame: FrameType | None) -> None:
+        if not received:  # they often come twice, and the second must not cut the cleaning short
+            received.append(number)
+            signal.raise_signal(signal.SIGINT)  # which Spark and uvicorn take over, to stop their own work
+
+    signal.signal(signal.SIGINT, interrupt)
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:  # not under nohup
+            signal.signal(number, terminate)
+    return received
 
 
 def _run() -> None:
@@ -64,7 +77,8 @@ def _fail(message: str | None, code: int = 1) -> NoReturn:
     from eccr.cli.output import plain
 
     if message:
-        print("\n".join(map(plain, message.split("\n"))), file=sys.stderr)
+        with suppress(OSError):  # the terminal may be gone
+            print("\n".join(map(plain, message.split("\n"))), file=sys.stderr)
     with suppress(OSError):
         sys.stdout.close()  # or Python tries a broken output once more as it exits, and complains
     sys.exit(code)

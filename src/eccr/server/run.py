@@ -7,13 +7,13 @@ from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from eccr.errors import ConfigError, MissingExtraError
 from eccr.server.settings import ServerSettings, read_settings
 from eccr.serving import Model
 from eccr.store.layout import Folder
+from eccr.store.scratch import Scratch
 from eccr.store.versions import open_version
 
 if TYPE_CHECKING:
@@ -94,8 +94,8 @@ def _supervise(config: "uvicorn.Config", listener: socket.socket) -> None:
 
     from eccr.server.metrics import SHARED_FOLDER_VARIABLE
 
-    with TemporaryDirectory(prefix="eccr-metrics-") as shared:
-        os.environ[SHARED_FOLDER_VARIABLE] = shared
+    with Scratch() as shared:
+        os.environ[SHARED_FOLDER_VARIABLE] = str(shared)
         try:
             Multiprocess(config, sockets=[listener]).run()
         finally:

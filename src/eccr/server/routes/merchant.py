@@ -2,8 +2,6 @@
 
 import io
 from dataclasses import asdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -14,6 +12,7 @@ from eccr.server import schemas
 from eccr.server.answers import Json, require_known
 from eccr.server.routes import Current, merchant_router
 from eccr.serving import Model
+from eccr.store.scratch import Scratch
 from eccr.store.state import Rule
 
 router = merchant_router("/v1", "Merchant")
@@ -71,8 +70,8 @@ def update_stock(update: schemas.StockUpdate, served: Current) -> Json:
 def export(asked: schemas.ExportRequest, served: Current) -> Response:
     """Every product's list as a file. A platform's files come in a ZIP, and their links are recorded as eccr's."""
     platform = FORMATS.get(asked.format)
-    with TemporaryDirectory(prefix="eccr-") as folder:
-        out = Path(folder, "recommendations").with_suffix(platform.endings[0] if platform else f".{asked.format}")
+    with Scratch() as folder:
+        out = (folder / "recommendations").with_suffix(platform.endings[0] if platform else f".{asked.format}")
         form = asked.format if platform else "table"
         lines = served.model.export(out, asked.k, asked.new_only, form, asked.slot, asked.reasons)
         if not platform:
