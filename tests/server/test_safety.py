@@ -69,6 +69,14 @@ def test_sales_figures_are_for_the_merchant(server):
             assert answer.headers["Cache-Control"] == "no-store"
 
 
+@pytest.mark.parametrize("query", ["", "q=case", "kind=phone+case"])
+def test_the_order_of_sales_is_for_the_merchant(server, query):
+    shown, ranked = (client.get(f"/v1/search?{query}").json()["items"] for client in (server.shopper, server.merchant))
+    texts, sales = [f"{one['title']} {one['item_id']}".lower() for one in shown], [one["sales"] for one in ranked]
+    assert len(texts) == 20 and texts == sorted(texts)
+    assert sales == sorted(sales, reverse=True) and sales[0] > sales[-1]
+
+
 @pytest.mark.parametrize(
     "path",
     [

@@ -144,7 +144,7 @@ class Model:
 
     def search(self, text: str = "", limit: int = 20, offset: int = 0) -> list[Product]:
         """Products by id or by words of their title, best sellers first. An empty text lists them all."""
-        items = self.products.search(text, _count("limit", limit), _count("offset", offset, least=0))
+        items = self.products.search(text, _count("limit", limit), _count("offset", offset, least=0), by_sales=True)
         in_stock = self._live.now().in_stock
         return [self.products.describe(item, in_stock) for item in items]
 

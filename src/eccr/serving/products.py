@@ -56,7 +56,7 @@ class Products:
         unit = self.find(unit_id)
         if unit is None:
             text = str(unit_id)[:LONGEST_QUERY].encode(errors="replace").decode()
-            items = self._near(text, 3, self._among(self.for_sale))  # shoppers may see this, so no drafts
+            items = self._near(text, 3, _among(self._by_title, self.for_sale))  # shoppers may see it, so no drafts
             near = "".join(f"\n  {self.ids[item]}  {self.titles[item]}" for item in items)
             raise UnknownItemError(f"No product or variant has the id {text!r}." + (near and f" Did you mean:{near}"))
         return unit
@@ -82,12 +82,17 @@ class Products:
             raise ConfigError(f"No kind or product type is called {name!r}." + (near and f" The nearest: {near}."))
         return known
 
-    def search(self, text: str, limit: int, offset: int, among: Mask | None = None) -> list[int]:
-        """The product with this id, then those that hold every word, best sellers first; or else near spellings."""
+    def search(
+        self, text: str, limit: int, offset: int, among: Mask | None = None, *, by_sales: bool = False
+    ) -> list[int]:
+        """The product with this id, then those that hold every word; or else near spellings.
+
+        They come by title. `by_sales` puts best sellers first, which only the merchant may know.
+        """
         if len(text) > LONGEST_QUERY:
             raise ConfigError(f"A search can have at most {LONGEST_QUERY} characters.")
         words = set(text.encode(errors="replace").decode().lower().split())
-        texts = self._among(among)
+        texts = _among(self._by_sales if by_sales else self._by_title, among)
         holders = texts.filter(True, *(pl.col("text").str.contains(word, literal=True) for word in words))
         exact = [] if (unit := self.find(text)) is None else [int(self.items[unit])]
         exact = [item for item in exact if among is None or among[item]]
@@ -105,9 +110,6 @@ class Products:
 
     def price(self, unit: int) -> float | None:
         return None if np.isnan(self.prices[unit]) else float(self.prices[unit])
-
-    def _among(self, wanted: Mask | None) -> pl.DataFrame:
-        return self._texts if wanted is None else self._texts.filter(wanted[self._texts["item"].to_numpy()])
 
     def _near(self, text: str, limit: int, texts: pl.DataFrame) -> list[int]:
         from rapidfuzz import fuzz, process, utils
@@ -141,7 +143,14 @@ class Products:
         return {name: items.to_numpy() for name, items in zip(groups["value"], groups["item"], strict=True)}
 
     @cached_property
-    def _texts(self) -> pl.DataFrame:
+    def _by_title(self) -> pl.DataFrame:
         text = pl.concat_str("title", "item_id", separator=" ", ignore_nulls=True).str.to_lowercase()
-        texts = self.frame.select("sales", text=text).with_row_index("item")
-        return texts.sort("sales", descending=True, nulls_last=True, maintain_order=True)
+        return self.frame.select("sales", text=text).with_row_index("item").sort("text", maintain_order=True)
+
+    @cached_property
+    def _by_sales(self) -> pl.DataFrame:
+        return self._by_title.sort("sales", descending=True, nulls_last=True, maintain_order=True)
+
+
+def _among(texts: pl.DataFrame, wanted: Mask | None) -> pl.DataFrame:
+    return texts if wanted is None else texts.filter(wanted[texts["item"].to_numpy()])

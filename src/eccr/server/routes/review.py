@@ -59,7 +59,7 @@ def weakest(served: Current, limit: Annotated[int, Query(ge=1, le=BEST_SELLERS)]
     model, products = served.model, served.model.products
     count = min(BEST_SELLERS, max(20, products.count // 5))
     rows: list[Json] = []
-    for item in products.search("", count, 0, products.for_sale):
+    for item in products.search("", count, 0, products.for_sale, by_sales=True):
         entries = model.recommend(products.ids[item], FIRST_PLACES)
         rows.append(
             {

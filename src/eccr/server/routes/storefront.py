@@ -57,12 +57,12 @@ def search(
     limit: Annotated[int, Query(ge=1, le=limits.LARGEST_K)] = 20,
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
 ) -> Response:
-    """Products by id or by words of their title, best sellers first. Without `q`, the whole catalog."""
+    """Products by id or by words of their title; without `q`, all. They come by title, or by sales with the token."""
     model, products = served.model, served.model.products
     among = None if kind is None else products.of_kinds([products.known_kind(kind)])
     if not merchant:
         among = products.for_sale if among is None else among & products.for_sale
-    found = (model.product(products.ids[item]) for item in products.search(q, limit, offset, among))
+    found = (model.product(products.ids[item]) for item in products.search(q, limit, offset, among, by_sales=merchant))
     return as_json({"items": [one.to_dict(public=not merchant) for one in found]})
 
 
