@@ -1,5 +1,8 @@
 """Faults that the user can mend. The command line prints them as one message, without a traceback."""
 
+import shlex
+import sys
+
 
 class EccrError(Exception):
     """Base of every error that eccr raises on purpose."""
@@ -25,4 +28,10 @@ class MissingExtraError(EccrError):
     """A feature needs an optional extra that is not installed."""
 
     def __init__(self, feature: str, extra: str) -> None:
-        super().__init__(f'{feature} needs the `{extra}` extra. In the eccr checkout, run: pip install ".[{extra}]"')
+        from importlib.metadata import requires
+
+        # eccr is not on PyPI and its source may be gone, so the command names the extra's own packages.
+        declared = (requirement.partition(";") for requirement in requires("eccr") or ())
+        packages = [package.strip() for package, _, marker in declared if extra in shlex.split(marker)]
+        command = shlex.join([sys.executable, "-m", "pip", "install", *packages])
+        super().__init__(f"{feature} needs the extra eccr[{extra}]. To add it, run:\n  {command}")

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet fully suppo
 
 def test_a_missing_extra_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark.sql", None)
-    with pytest.raises(MissingExtraError, match=r"\.\[spark\]"):
+    with pytest.raises(MissingExtraError, match=r"eccr\[spark\].*\n.* -m pip install 'pyspark>=[\d.]+'$"):
         Spark(tmp_path, BehaviourSettings())
 
 
