@@ -58,13 +58,29 @@ def test_two_products_that_always_sell_together_are_each_other_s_list():
 
 
 @pytest.mark.parametrize(
+    ("shop", "cause"),
+    [
+        (SHOPS["one product"], "at least two products"),
+        (SHOPS["nothing in stock"], "for sale and in stock"),
+        (SHOPS["one title"], "of one kind"),
+        ((catalog("Teapot", "Tent"), None), "none has enough evidence"),
+        (SHOPS["two products, always together"], None),
+    ],
+)
+def test_a_fit_without_any_list_says_why(shop, cause):
+    explained = "\n".join(eccr.fit(shop[0], orders=shop[1]).account).partition("got a list")[2].partition("\n")[2]
+    assert cause in explained if cause else not explained
+
+
+@pytest.mark.parametrize(
     ("products", "lines", "cause"),
     [
         (catalog(*FEW), orders(["A", "B"], ["C"]), "match"),
         (catalog(*FEW).clear(), None, "catalog"),
         (None, None, "catalog"),
+        (None, pl.DataFrame({"session_id": "s", "item_id": "Mug", "event": "view"}), "Give it as --events"),
     ],
-    ids=["orders of another shop", "no rows", "no input"],
+    ids=["orders of another shop", "no rows", "no input", "events as orders"],
 )
 def test_nothing_to_learn_from_is_a_clear_error(products, lines, cause):
     with pytest.raises((InputError, eccr.errors.ConfigError), match=cause):

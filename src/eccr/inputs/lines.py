@@ -15,7 +15,7 @@ import pyarrow.parquet
 from eccr.behaviour.engine import Engine
 from eccr.errors import InputError
 from eccr.inputs.cells import as_text
-from eccr.inputs.columns import Columns
+from eccr.inputs.columns import Columns, find_columns
 from eccr.inputs.files import check_cell
 from eccr.inputs.values import MISSING
 
@@ -30,6 +30,8 @@ class Lines:
         self.columns, self.table, self.name, self._engine = columns, columns.table, name, engine
         columns.require("item_id", "sku", "title")
         if columns.section == "orders":
+            if "order_id" not in columns and {"event", "session_id"} <= set(find_columns(self.table, "events").headers):
+                raise InputError(f"{self.table.name}: has sessions and events, but no order ids. Give it as --events.")
             columns.require("order_id")
         elif "event" in columns:
             columns.require("session_id", "visitor_id", "order_id")

@@ -10,7 +10,7 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def examples(values: Iterable[str], most: int = 3) -> str:
-    return ", ".join(repr(value[:60]) for value in islice(values, most))
+    return ", ".join(repr(value[:60]) for value in islice(dict.fromkeys(values), most))
 
 
 def account(name: str, read: str, left_out: Iterable[str]) -> list[str]:
