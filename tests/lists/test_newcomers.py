@@ -38,6 +38,12 @@ def test_a_new_product_joins_its_range():
     assert [truth()[entry.item_id]["range"] for entry in entries] == ["Marlowe"] * 3
 
 
+@pytest.mark.parametrize("column", ["brand", "Vendor", "Hersteller"])
+def test_a_new_product_s_columns_are_read_as_the_catalog_s_are(column):
+    entries = demo().recommend_new("Burr Coffee Grinder", {column: "Kilnby"}, 50)
+    assert any({"type": "match", "attribute": "brand", "value": "Kilnby"} in entry.evidence for entry in entries)
+
+
 @pytest.mark.parametrize("title", ["!!!", "12345", "zzz", "新しい", "qq " * 5000], ids=lambda title: title[:5])
 def test_a_title_like_no_other_gets_no_list(title):
     assert demo().recommend_new(title) == []

@@ -1,4 +1,4 @@
-"""Whom a product is for, where its title, type or columns say so."""
+"""Whom a product is for, where its title or columns say so."""
 
 import numpy as np
 import polars as pl

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from eccr.catalog.heads import is_english, senses
-from eccr.catalog.words import find_phrases, goods, listed
+from eccr.catalog.words import find_phrases, in_dictionary, listed
 from eccr.config import KindSettings
 from eccr.sparse import Flags
 
@@ -29,10 +29,9 @@ def find_fees(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettin
     typed = products["product_type"].is_not_null().gather(found["row"])
     telling = (pl.col("length") > 1) | (pl.col("words") == 1) | ~pl.lit(typed)
     # A word that is also a thing, such as "carriage", is that thing after "baby" or "wooden".
-    things = goods().filter(pl.col("share") >= 0.3)["word"].implode()
-    concrete = pl.col("word").is_in(things) | pl.col("word").is_in(listed("colours", "materials", "audiences"))
+    concrete = in_dictionary(pl.col("word"), 0.3) | pl.col("word").is_in(listed("colours", "materials", "audiences"))
     described = words.filter(concrete, pl.col("after") > 0)["row"].implode()
-    telling &= ~(pl.col("phrase").is_in(things) & pl.col("row").is_in(described))
+    telling &= ~(in_dictionary(pl.col("phrase"), 0.3) & pl.col("row").is_in(described))
     found = found.filter(pl.col("service").all().over("row"), pl.col("after") == 0, telling)
     fees = np.bincount(pl.concat([found["row"], _till_lines(products, tokens)]), minlength=len(products)) > 0
     ids = products["item_id"]

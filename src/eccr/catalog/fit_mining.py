@@ -1,7 +1,5 @@
 """From statements of fit to `Fits`: which models are one, and which products are bound to theirs."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
 from scipy.sparse.csgraph import connected_components
@@ -12,9 +10,9 @@ from eccr.catalog.aliases import families
 from eccr.catalog.fit import FITS, Fits
 from eccr.catalog.heads import is_english
 from eccr.catalog.kinds import Kinds
-from eccr.catalog.models import SUFFIXES, VAGUE, Lexicon
+from eccr.catalog.models import LINE, SUFFIXES, VAGUE, Lexicon
 from eccr.catalog.statements import catalog_lexicon, read_statements, with_spelt_values
-from eccr.catalog.words import YEAR, goods, numbered, tokenise
+from eccr.catalog.words import YEAR, in_dictionary, number_wordings, numbered, tokenise
 from eccr.config import FitSettings
 from eccr.inputs.shop import Catalog, Shop
 from eccr.sparse import Flags, Ints, Matrix
@@ -42,11 +40,8 @@ def _classes(kinds: Kinds, tokens: pl.DataFrame, lexicon: Lexicon) -> Ints:
     if (kinds.kind >= 0).mean() >= 0.2:
         return kinds.kind
     word = pl.col("word")
-    own = word.filter(word.str.contains(r"^\p{L}+$"), ~word.is_in([*lexicon.parents, *SUFFIXES]))
-    wordings = tokens.group_by("row").agg(own.unique().sort().str.join(" "))
-    classes = np.full(len(kinds.kind), -1, np.int32)
-    classes[wordings["row"]] = numbered(wordings["word"])[0]
-    return classes
+    own = word.str.contains(r"^\p{L}+$") & ~word.is_in([*lexicon.parents, *SUFFIXES])
+    return number_wordings(tokens.with_columns(word=pl.when(own).then(word)), len(kinds.kind))
 
 
 def _dimensions(models: pl.DataFrame, classes: Ints, bought: Matrix) -> tuple[Ints, Flags]:
@@ -62,7 +57,7 @@ def _dimensions(models: pl.DataFrame, classes: Ints, bought: Matrix) -> tuple[In
         columns, names = numbered(values)
         return sparse.matrix(models["item"], columns, 1, (size, len(names))).sign()
 
-    held, lines = holding(models["family"]), holding(models["family"].str.extract(r"^(\p{L}*)"))
+    held, lines = holding(models["family"]), holding(models["family"].str.extract(LINE))
     named = np.diff(holding(models["family"].str.replace(rf" {YEAR}$", "")).indptr)
     listing = (
         np.bincount(models.filter(pl.col("explicit") | pl.col("variant").is_not_null())["item"], minlength=size) > 0
@@ -94,7 +89,7 @@ def _dimensions(models: pl.DataFrame, classes: Ints, bought: Matrix) -> tuple[In
 
 def _in_earnest(models: pl.DataFrame, titles: pl.Series, english: bool) -> pl.Series:
     """Which statements surely name a model, where "for dry hair" and "for beginners" name a purpose."""
-    words = tokenise(models["shown"]).filter(~pl.col("word").is_in(goods()["word"].implode()), ~pl.col("mark"))
+    words = tokenise(models["shown"]).filter(~in_dictionary(pl.col("word")), ~pl.col("mark"))
     coined = pl.int_range(pl.len()).is_in(words["row"].implode()) & english
     spoken = titles.str.contains(_SPEAKS_OF_FIT).gather(models["item"])
     return models.select(pl.col("explicit") | pl.col("key").str.contains(r"\d") | coined | spoken).to_series()
@@ -129,7 +124,7 @@ def _variant_lists(stated: pl.DataFrame, catalog: Catalog) -> tuple[pl.DataFrame
 
 def _universal(catalog: Catalog, kinds: Kinds, settings: FitSettings) -> Flags:
     named = {name.lower() for name in settings.universal}
-    kind = kinds.names.gather(pl.Series(kinds.kind).replace(-1, None))
+    kind = kinds.kind_name
     listed_here = pl.any_horizontal(
         text.str.to_lowercase().is_in(named) for text in (pl.col("item_id"), pl.col("product_type"), pl.lit(kind))
     )
@@ -178,9 +173,5 @@ def mine_fits(
     telling = pl.when(is_model).then(-1).otherwise(1) * pl.col("fame").cast(pl.Int64)
     table = stated.sort("list", "negated", telling, "attribute", "key")
     table = table.unique(["list", "attribute", "key"], keep="first", maintain_order=True).select(*FITS)
-    fits = Fits(table, owners, shop.compatible, specific)
-    return (
-        replace(fits, unstated=specific & ~np.isin(np.arange(len(specific)), table["list"]) & ~universal & ~claims_all),
-        variant_lists,
-        lexicon,
-    )
+    unstated = specific & ~np.isin(np.arange(len(specific)), table["list"]) & ~universal & ~claims_all
+    return Fits(table, owners, shop.compatible, unstated), variant_lists, lexicon

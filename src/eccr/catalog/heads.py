@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from eccr.catalog import knowledge
-from eccr.catalog.words import find_phrases, goods, listed, neighbour, stems
+from eccr.catalog.words import find_phrases, goods, in_dictionary, listed, neighbour, stems
 
 # What is left of a phrase's weight after each thing that parts it from the title's start.
 _AFTER_MARK, _AFTER_CUE, _AFTER_PREPOSITION = 0.5, 0.25, 0.1
@@ -16,12 +16,12 @@ _BEFORE_ANOTHER, _SERVED = 0.5, 0.15
 
 @cache
 def senses() -> pl.DataFrame:
-    """Each name (`phrase`) in the table of retail kinds, with every `kind` that it can mean."""
+    """Each name (`phrase`) in the table of retail kinds, with every `kind` that it can mean and its spelling."""
     table = knowledge.kinds().select("kind", "department", name="names").explode("name")
     table = table.with_columns(phrase=stems(table["name"]), plural=pl.col("name").str.contains(r"[^su']s$"))
     return (
         table.group_by("phrase", "kind", "department")
-        .agg(pl.col("plural").all(), own_name=(pl.col("name") == pl.col("kind")).any())
+        .agg(pl.col("plural").all(), pl.col("name").first(), own_name=(pl.col("name") == pl.col("kind")).any())
         .sort("phrase", "kind")
     )
 
@@ -33,21 +33,18 @@ def is_english(tokens: pl.DataFrame) -> bool:
     native, foreign = (
         int(every.is_in(small).sum()) for small in (english, listed("prepositions", "conjunctions") - english)
     )
-    words = tokens.filter(pl.col("word").str.contains(r"^(\p{L}{3,}|[\p{L}--\p{Latin}]+)$"))["word"]
-    known = words.is_in(goods()["word"].implode()) | words.is_in(senses()["phrase"].implode()) | words.is_in(english)
+    word = pl.col("word")
+    words = tokens.filter(word.str.contains(r"^(\p{L}{3,}|[\p{L}--\p{Latin}]+)$"))
+    known = words.filter(in_dictionary(word) | word.is_in(senses()["phrase"].implode()) | word.is_in(english))
     # Coined names can fill most of an English title, but then its small words still give it away.
     least = 0.3 if native > 5 * foreign + len(every) / 50 else 0.5
-    return int(known.sum()) > least * len(words) and foreign <= native + len(every) / 100
-
-
-def _abutting() -> pl.Expr:
-    """Whether the next mention starts right after this one."""
-    return (neighbour("at", 1) - neighbour("length", 1) == pl.col("at")).fill_null(False)
+    return len(known) > least * len(words) and foreign <= native + len(every) / 100
 
 
 def _served(found: pl.DataFrame) -> pl.Series:
     """Where a one-word name stands just before something that goes with it, as in "printer cable"."""
-    following = pl.when(_abutting()).then(neighbour("phrase", 1))
+    abutting = neighbour("at", 1) - neighbour("length", 1) == pl.col("at")
+    following = pl.when(abutting).then(neighbour("phrase", 1))
     pairs = found.select("at", "phrase", following=pl.when(pl.col("length") == 1).then(following)).drop_nulls()
     wanted = knowledge.kinds().select("kind", "goes_with").explode("goes_with").join(senses(), on="kind")
     wanted = wanted.join(
@@ -59,12 +56,15 @@ def _served(found: pl.DataFrame) -> pl.Series:
 def mentions(tokens: pl.DataFrame) -> pl.DataFrame:
     """Each possible head: its `row`, `phrase`, `written` form, whether it is `plural`, and its `weight`.
 
+    It is `length` tokens long and ends `at` a row of `tokens`.
     `prior` is how likely the phrase is a head wherever it stands: a known name, or else a word for a physical good.
     """
     word = pl.col("word")
     fading = (
         pl.when(word.is_in(["/", "&", "of"]))
         .then(1.0)
+        .when(word.is_in(["on", "in", "to"]))  # "snap on case" and "built in stand" go on describing the same thing
+        .then(_AFTER_MARK)
         .when(word.is_in(listed("fit_cues.en") - {"fit", "suit"}))
         .then(_AFTER_CUE)
         .when(word.is_in(listed("prepositions.en") | {"w", "+"}))
@@ -73,16 +73,9 @@ def mentions(tokens: pl.DataFrame) -> pl.DataFrame:
         .then(_AFTER_MARK)
         .otherwise(1.0)
     )
-    # "Snap on case" and "built in stand" go on describing the same thing.
-    fading = pl.when(word.is_in(["on", "in", "to"])).then(_AFTER_MARK).otherwise(fading)
     tokens = tokens.with_columns(clause=(fading < 1).cum_sum(), faded=fading.log().cum_sum())
 
     describing = listed("colours", "materials", "patterns", "units", "audiences", "marketing")
-    following = neighbour("word", 1)
-    closes = following.is_in(describing | listed("sizes", "prepositions.en")) | ~following.str.contains(r"^\p{L}+$")
-    tokens = tokens.with_columns(
-        last=closes.fill_null(True), shouted=~pl.col("written").str.contains(r"\p{Ll}").any().over("row")
-    )
     priors = pl.concat(
         [
             senses().select(
@@ -107,15 +100,4 @@ def mentions(tokens: pl.DataFrame) -> pl.DataFrame:
     weight = ((pl.col("faded") - start).clip(None, 0) + later * np.log(_BEFORE_ANOTHER)).exp()
     served = pl.col("at").is_in(_served(found).implode())
     weight *= pl.when(served).then(_SERVED).otherwise(1)
-    return found.select(
-        "row",
-        "phrase",
-        "written",
-        "plural",
-        "prior",
-        "last",
-        "shouted",
-        weight=weight,
-        served=served,
-        modifies=_abutting(),
-    )
+    return found.select("row", "at", "length", "phrase", "written", "plural", "prior", weight=weight, served=served)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from eccr.catalog.heads import is_english, mentions, senses
-from eccr.catalog.words import listed, stems, tokenise
+from eccr.catalog.words import listed, neighbour, stems, tokenise
 
 _MOST_TAGS = 20
 _TYPE_WEIGHT, _CATEGORY_WEIGHT = 0.6, 0.15
@@ -31,6 +31,16 @@ def shop_labels(products: pl.DataFrame) -> pl.DataFrame:
     return labels.unique(["row", "label"], keep="first", maintain_order=True)
 
 
+def _names_one_thing(named: pl.DataFrame, tokens: pl.DataFrame) -> pl.Series:
+    """Which mentions are what their whole label names: "Road Bikes", but not "Pens & Pencils" or "Bike Care"."""
+    word = pl.col("word")
+    listing = (word.is_in(listed("conjunctions.en", "prepositions.en")) | word.is_in(["&", ",", "/"])).any().over("row")
+    ends = tokens.select(neighbour("word", 1).is_null() & ~listing).to_series().gather(named["at"])
+    # "Juice nectars" is a list too, where "phone docks" is not.
+    things = ((pl.col("prior") >= 0.3) & ~pl.col("served")).sum().over("row")
+    return named.select(ends & (things == 1)).to_series()
+
+
 def _meanings(found: pl.DataFrame) -> pl.DataFrame:
     """One row for each kind that a mention can mean. A good that the table lacks is a kind of its own."""
     meant = found.with_row_index("mention").join(senses(), on="phrase", how="left", maintain_order="left_right")
@@ -48,17 +58,17 @@ def propose_kinds(tokens: pl.DataFrame, labels: pl.DataFrame, read_titles: bool)
     distinct = labels.group_by("label").agg(pl.col("leaf").min()).sort("label")
     label_tokens = tokenise(distinct["leaf"])
     named = mentions(label_tokens if is_english(label_tokens) else label_tokens.clear())
-    named = named.with_columns(label=distinct["label"].gather(named["row"])).drop("row")
+    named = named.with_columns(
+        label=distinct["label"].gather(named["row"]), whole=_names_one_thing(named, label_tokens)
+    )
+    named = named.drop("row")
     unnamed = distinct.join(named.filter(pl.col("prior") >= 0.3), on="label", how="anti").select(
         phrase="label",
         written="leaf",
         plural=pl.col("leaf").str.ends_with("s"),
         prior=0.05,
         weight=1.0,
-        last=True,
         served=False,
-        shouted=False,
-        modifies=False,
         label="label",
     )
     from_labels = pl.concat(
@@ -72,4 +82,4 @@ def propose_kinds(tokens: pl.DataFrame, labels: pl.DataFrame, read_titles: bool)
         weight=pl.col("weight") * pl.when("is_type").then(_TYPE_WEIGHT).otherwise(_CATEGORY_WEIGHT),
         in_title=False,
     )
-    return _meanings(pl.concat([from_titles, from_labels.select(from_titles.columns)]))
+    return _meanings(pl.concat([from_titles, from_labels.select(*from_titles.columns, "whole")], how="diagonal"))

@@ -10,9 +10,9 @@ from eccr.catalog.heads import is_english
 from eccr.catalog.kind_proposals import propose_kinds, shop_labels
 from eccr.catalog.kind_voting import settle, traits
 from eccr.catalog.nouns import choose_nouns
-from eccr.catalog.words import incidence, listed, numbered, terms
+from eccr.catalog.words import incidence, listed, number_wordings, numbered, terms
 from eccr.config import KindSettings
-from eccr.sparse import Ints, Matrix
+from eccr.sparse import Flags, Ints, Matrix
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,12 @@ class Kinds:
     shop_type: Ints  # the shop's own type, corrected where a product is clearly filed under the wrong one; or -1
     nouns: pl.DataFrame  # what to call each product in a sentence: `noun` (or null) and `plural`
     heads: frozenset[str]  # the phrases that name products in this catalog
+    in_title: Flags  # whether the product's own title names its kind
+
+    @property
+    def kind_name(self) -> pl.Series:
+        """The name of each product's kind, or null."""
+        return self.names.gather(pl.Series(self.kind).replace(-1, None))
 
 
 def _corrected_types(types: Ints, kind: Ints, belief: Matrix) -> Ints:
@@ -43,11 +49,8 @@ def _corrected_types(types: Ints, kind: Ints, belief: Matrix) -> Ints:
 def _cores(tokens: pl.DataFrame, size: int, first: int) -> Ints:
     """One number, from `first`, for titles that differ only in colour, pattern or size."""
     varying = listed("colours", "patterns", "units", "sizes", "prepositions.en", "conjunctions.en")
-    words = tokens.filter(pl.col("word").str.contains(r"^\p{L}"), ~pl.col("word").is_in(varying))
-    cores = words.group_by("row").agg(pl.col("word").unique().sort().str.join(" "))
-    found = np.full(size, -1, np.int32)
-    found[cores["row"]] = numbered(cores["word"])[0] + first
-    return found
+    cores = number_wordings(tokens.filter(pl.col("word").str.contains(r"^\p{L}"), ~pl.col("word").is_in(varying)), size)
+    return np.where(cores >= 0, cores + first, -1)
 
 
 def _chosen(products: pl.DataFrame, settings: KindSettings) -> pl.Series:
@@ -87,12 +90,16 @@ def infer_kinds(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSett
     types = np.where(types >= 0, types, _cores(tokens, size, types.max(initial=-1) + 1) if settings.infer else -1)
     types[fixed] = -1
 
-    proposals = proposals.with_columns(share=share, reliability=reliability, won=pl.Series(kind[proposals["row"]]))
+    proposals = proposals.with_columns(
+        share=share, reliability=reliability, won=pl.col("number") == kind[proposals["row"]]
+    )
+    naming = proposals.filter("in_title", "won")["row"]
     return Kinds(
         names,
         traits(features, belief, len(typed) / size),
         kind,
         types,
-        choose_nouns(proposals, chosen),
+        choose_nouns(proposals, tokens, chosen),
         frozenset(proposals.filter("in_title", pl.col("reliability") > 0.25)["phrase"]),
+        np.bincount(naming, minlength=size) > 0,
     )

@@ -12,7 +12,7 @@ from eccr import sparse
 from eccr.catalog import knowledge
 from eccr.catalog.kinds import Kinds
 from eccr.catalog.models import Lexicon
-from eccr.catalog.words import LONGEST_PHRASE, find_phrases, goods, listed, neighbour, numbered, stems
+from eccr.catalog.words import LONGEST_PHRASE, find_phrases, in_dictionary, listed, neighbour, numbered, stems
 from eccr.config import MatchSettings
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import Catalog
@@ -77,7 +77,7 @@ def sharing_lift(held: Matrix, pairs: Matrix) -> tuple[Floats, Floats]:
     return seen, sparse.floats(((columns @ degree) ** 2 - columns @ degree**2) / max(degree.sum(), 1))
 
 
-def _attribute(column: str) -> str:
+def attribute_of(column: str) -> str:
     """The attribute that a column holds, which is "brand" for "Vendor"."""
     column = snake_case(column)
     return next((name for name, pattern in _COLUMNS.items() if re.search(pattern, column)), column)
@@ -85,7 +85,7 @@ def _attribute(column: str) -> str:
 
 def _from_columns(catalog: Catalog, kinds: Kinds, wanted: list[str]) -> pl.DataFrame:
     """The cells that could be a match. Those of `wanted` attributes are taken as they are."""
-    attribute = pl.col("name").replace({name: _attribute(name) for name in catalog.attributes["name"].unique()})
+    attribute = pl.col("name").replace({name: attribute_of(name) for name in catalog.attributes["name"].unique()})
     cells = catalog.attributes.filter(~pl.col("name").is_in(knowledge.words("fit_columns"))).select(
         "item", attribute=attribute, shown=pl.col("value").str.strip_chars()
     )
@@ -133,8 +133,9 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     opening = (word.is_in(listed("prepositions.en") - {"of"}) | word.is_in(["(", "[", "-"])).cum_sum().over("row") == 0
     usable = opening & word.str.contains(r"^\p{L}{3,}$") & ~word.is_in(ordinary) & ~word.str.ends_with("ed")
     tokens = tokens.with_columns(word=pl.when(usable).then("word"))
-    joined = {name: pl.concat_str(column, neighbour(column, 1), separator=" ") for name, column in _PAIR_OF.items()}
-    found = pl.concat([tokens.select(item="row", **_PAIR_OF), tokens.select(item="row", **joined)]).drop_nulls("value")
+    single = {"value": "word", "shown": "written"}
+    double = {name: pl.concat_str(column, neighbour(column, 1), separator=" ") for name, column in single.items()}
+    found = pl.concat([tokens.select(item="row", **single), tokens.select(item="row", **double)]).drop_nulls("value")
     found = found.unique(["item", "value"], keep="first", maintain_order=True).join(
         known, on=["item", "value"], how="anti"
     )
@@ -147,13 +148,11 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     found = found.with_columns(lift=((seen + 0.5) / (expected + 0.5))[numbers], expected=expected[numbers])
 
     # A word for a thing ("chicken") or a quality ("slim") only becomes a name through what shoppers do.
-    english = pl.col("value").str.split(" ").list.eval(pl.element().is_in(goods()["word"].implode())).list.all()
+    english = pl.col("value").str.split(" ").list.eval(in_dictionary(pl.element())).list.all()
     one_maker = (pl.col("brand").n_unique().over("value") == 1) & (pl.len().over("value") > 2)
     untested = (pl.col("expected") < 0.5) & ~english & one_maker
-    things = goods().filter(pl.col("share") >= 0.5)["word"].implode()
-    found = found.filter(
-        (pl.col("lift") >= pl.col("lift").quantile(0.6).clip(_NAME_LIFT)) | untested, ~pl.col("value").is_in(things)
-    )
+    kept_to = pl.col("lift") >= pl.col("lift").quantile(0.6).clip(_NAME_LIFT)
+    found = found.filter(kept_to | untested, ~in_dictionary(pl.col("value"), 0.5))
     # Where a pair of words is a name, its words are not.
     inside = (
         found.filter(pl.col("value").str.contains(" ")).select("item", pl.col("value").str.split(" ")).explode("value")
@@ -165,9 +164,6 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
         pl.col("shown").str.to_titlecase()
     )
     return found.select("item", attribute=pl.lit("name"), shown=pl.coalesce(shown, "shown"), value="value")
-
-
-_PAIR_OF = {"value": "word", "shown": "written"}
 
 
 def _lifts(table: pl.DataFrame, kinds: Kinds, pairs: Matrix) -> pl.DataFrame:
@@ -194,8 +190,8 @@ def mine_matches(
 ) -> Matches:
     """`pairs` are co-purchases of different kinds, each of weight 1."""
     size = len(catalog.products)
-    ignored = {"", *stems(settings.ignore), *stems(map(_attribute, settings.ignore)), *listed("placeholders")}
-    chosen = {name.lower(): [*map(_attribute, names)] for name, names in settings.important.items()}
+    ignored = {"", *stems(settings.ignore), *stems(map(attribute_of, settings.ignore)), *listed("placeholders")}
+    chosen = {name.lower(): [*map(attribute_of, names)] for name, names in settings.important.items()}
     table = _from_columns(catalog, kinds, [*chain(*chosen.values())]).filter(~pl.col("value").is_in(ignored))
     if settings.infer:
         mined = _from_titles(tokens, table.filter(pl.col("attribute") == "brand")["value"], lexicon, kinds.heads)
@@ -209,10 +205,7 @@ def mine_matches(
 
     by_name = pl.coalesce(
         pl.lit(names.str.to_lowercase()).replace_strict(chosen, default=None, return_dtype=pl.List(pl.String))
-        for names in (
-            catalog.products["product_type"][table["item"]],
-            kinds.names.gather(table["kind"].replace(-1, None)),
-        )
+        for names in (catalog.products["product_type"][table["item"]], kinds.kind_name[table["item"]])
     ).list.contains(pl.col("attribute"))
     # What most of the shop has in common tells a shopper nothing.
     rarity = (size / pl.len().over("attribute", "value")).log()

@@ -20,6 +20,7 @@ _SCALES = frozenset({"age", "aged", "grade", "level", "stage", "step", "under", 
 BLANK = "#"  # stands for a quantity or a product's own noun
 VAGUE = "*"  # the key of a whole line of models, such as "iPhone"
 CODE = r"[a-z]{1,3}\d{3,4}[a-z]?"  # a designator such as "i9300", which needs no name before it
+LINE = r"^(\p{L}*)"  # captures the line of models that a key belongs to
 _ROMAN = {"iii": "3", "ii": "2", "iv": "4"}
 _MARKS = frozenset({"mark", "mk"})
 _CLAUSE_ENDS = frozenset(")]-;.|(")

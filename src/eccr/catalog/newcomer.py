@@ -9,8 +9,8 @@ import polars as pl
 from eccr import sparse
 from eccr.catalog.fit import FITS, Fits
 from eccr.catalog.kinds import infer_kinds
-from eccr.catalog.matches import MATCHES, Matches
-from eccr.catalog.models import Lexicon
+from eccr.catalog.matches import MATCHES, Matches, attribute_of
+from eccr.catalog.models import LINE, Lexicon
 from eccr.catalog.profiles import PROFILES, Profiles
 from eccr.catalog.statements import read_statements, with_spelt_values
 from eccr.catalog.words import find_phrases, stems, tokenise
@@ -69,8 +69,8 @@ def profile_beside(
     settings = KindSettings(infer=config.kinds.infer, products=fixed, types=config.kinds.types)
     kinds = infer_kinds(together, tokenise(together["title"]), settings)
     # Far titles that share a word or two would otherwise vote it into their kind.
-    grounded = kinds.nouns["noun"][0] or row["product_type"][0] or (lookalikes["likeness"] >= _CLOSE).any()
-    name = kinds.names[int(kinds.kind[0])] if grounded and kinds.kind[0] >= 0 else None
+    grounded = kinds.in_title[0] or row["product_type"][0] or (lookalikes["likeness"] >= _CLOSE).any()
+    name = kinds.kind_name[0] if grounded else None
     kin = profiles.products.with_row_index("list").filter(pl.col("kind_name") == pl.lit(name, pl.String))
     typed = products["product_type"].str.to_lowercase() == (row["product_type"][0] or "").lower()
     types = (profiles.products.filter(typed) if typed.any() else kin)["shop_type"].mode().sort()
@@ -84,7 +84,7 @@ def profile_beside(
         stated = with_spelt_values(stated, tokens, sparse.ints([0]), known)
     of_kin = of_kin.filter(pl.col("attribute") == "model")
     # A product of a new kind is bound as the others are that name its line of models.
-    line = pl.col("key").str.extract(r"^(\p{L}*)")
+    line = pl.col("key").str.extract(LINE)
     peers = of_kin if len(kin) else stored.join(stated, on=[pl.col("attribute"), line], how="semi")
     dimension = peers.filter(attribute="model")["dimension"].mode().sort().first()
     families = stored.select("attribute", "key", "family", usual="shown").unique(["attribute", "key"])
@@ -103,7 +103,9 @@ def profile_beside(
     )
     titled = values.filter(pl.col("attribute") != "brand")
     titled = titled.filter(pl.col("value").is_in(find_phrases(tokens, titled["value"])["phrase"].implode()))
-    given = columns.select(attribute=pl.col("name").replace("color", "colour"), value=stems(columns["value"]))
+    given = columns.select(
+        attribute=pl.Series(map(attribute_of, cells), dtype=pl.String), value=stems(columns["value"])
+    )
     product = kinds.nouns.head(1).with_columns(
         kind=pl.lit(kin["kind"].first() if len(kin) else -1),
         kind_name=pl.lit(name),

@@ -40,7 +40,7 @@ def understand(
     fits, variant_lists, lexicon = mine_fits(shop, tokens, kinds, pairs, config.fit)
     table = kinds.nouns.with_columns(
         kind=kinds.kind,
-        kind_name=kinds.names.gather(pl.Series(kinds.kind).replace(-1, None)),
+        kind_name=kinds.kind_name,
         shop_type=kinds.shop_type,
         audience=find_audiences(shop.catalog, tokens),
         is_product=~not_products,

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from eccr.catalog import knowledge
-from eccr.sparse import Matrix, matrix, scale_columns, unit_rows
+from eccr.sparse import Ints, Matrix, matrix, scale_columns, unit_rows
 
 LONGEST_PHRASE = 4
 _MOST_WORDS = 200
@@ -56,9 +56,13 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
     return tokens.join(forms, on="written", how="left", maintain_order="left")
 
 
+def _series(phrases: Iterable[str] | pl.Series) -> pl.Series:
+    return phrases if isinstance(phrases, pl.Series) else pl.Series(list(phrases), dtype=pl.String)
+
+
 def stems(phrases: Iterable[str] | pl.Series) -> pl.Series:
     """Each phrase as its stems, joined by spaces: the form in which phrases are compared."""
-    texts = phrases if isinstance(phrases, pl.Series) else pl.Series(list(phrases), dtype=pl.String)
+    texts = _series(phrases)
     joined = tokenise(texts).filter(~pl.col("mark")).group_by("row").agg(pl.col("word").str.join(" "))
     return pl.repeat("", len(texts), eager=True).scatter(joined["row"], joined["word"]).alias("phrase")
 
@@ -76,6 +80,11 @@ def goods() -> pl.DataFrame:
     return table.with_columns(word=stems(table["word"])).group_by("word").agg(pl.col("share").max())
 
 
+def in_dictionary(word: pl.Expr, as_good: float = 0) -> pl.Expr:
+    """Whether a stem is English, with at least this share of its use meaning a physical good."""
+    return word.is_in(goods().filter(pl.col("share") >= as_good)["word"].implode())
+
+
 def neighbour(column: str, offset: int) -> pl.Expr:
     """The column's value `offset` tokens later in the same text."""
     return pl.when(pl.col("row").shift(-offset) == pl.col("row")).then(pl.col(column).shift(-offset))
@@ -86,7 +95,7 @@ def find_phrases(tokens: pl.DataFrame, phrases: Iterable[str] | pl.Series) -> pl
 
     The longest phrase wins, and a phrase inside a longer one does not count.
     """
-    known = (phrases if isinstance(phrases, pl.Series) else pl.Series(list(phrases), dtype=pl.String)).unique()
+    known = _series(phrases).unique()
     tokens = tokens.with_row_index("at")
     ends = tokens.filter(pl.col("word").is_in(known.str.extract(r"(\S+)$").implode()))
     ends = ends.with_columns(tried="word", spelt="written", phrase=pl.lit(None, pl.String), length=0)
@@ -114,6 +123,14 @@ def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     distinct = values.drop_nulls().unique().sort()
     numbers = values.replace_strict(distinct, pl.int_range(len(distinct), eager=True), default=-1)
     return numbers.cast(pl.Int32), distinct
+
+
+def number_wordings(tokens: pl.DataFrame, size: int) -> Ints:
+    """One number for the texts that have the same words, in any order; -1 for a text with none."""
+    wordings = tokens.group_by("row").agg(pl.col("word").unique().sort().str.join(" "))
+    numbers = np.full(size, -1, np.int32)
+    numbers[wordings["row"]] = numbered(wordings["word"])[0]
+    return numbers
 
 
 def terms(tokens: pl.DataFrame) -> pl.DataFrame:

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from eccr.catalog.audiences import audience_names
+from eccr.lists.schema import KIND_SOURCES
 from eccr.serving import Model
 from eccr.store.layout import Folder
 from eccr.store.versions import open_version
@@ -36,7 +37,7 @@ def _fits(table: pl.DataFrame, number: int) -> list[Report]:
 def _partners(model: Model) -> pl.DataFrame:
     """For each kind's number, the kinds that it `goes_with`: those that orders show first."""
     names = model.version.table("profiles").select(column="kind", kind="kind_name").drop_nulls().unique()
-    source = pl.when(pl.col("value") > 1).then(pl.lit("orders")).otherwise(pl.lit("general_knowledge"))
+    source = pl.col("value").cast(pl.Int32).replace_strict(dict(enumerate(KIND_SOURCES, 1)), return_dtype=pl.String)
     links = model.version.table("kind_sources").filter(pl.col("row") != pl.col("column")).join(names, on="column")
     links = links.sort(-pl.col("value"), "kind")
     return links.group_by(number="row").agg(goes_with=pl.struct("kind", source=source))

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 BASES = ("bought_together", "similar_products", "catalog", "pinned")
+KIND_SOURCES = ("general_knowledge", "orders")  # why two kinds go together; stored as 1 and 2
 
 # Rows are in `list` order, best first. A product's list has its `item` number; later lists belong to variants that
 # fit fewer things than their product. Facts that a pair lacks are null.
@@ -25,7 +26,7 @@ LISTS = pl.Schema(
         "via_other": pl.Int32(),  # a product like `other` that was bought with the anchor
         "anchor_kind": pl.Categorical(),
         "other_kind": pl.Categorical(),
-        "kinds_source": pl.Categorical(),  # why the two kinds go together: "orders" or "general_knowledge"
+        "kinds_source": pl.Categorical(),  # one of KIND_SOURCES
     }
 )
 SALES_FIGURES = frozenset({"orders"})
