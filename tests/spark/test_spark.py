@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import signal
 import sys
+import threading
 
 import polars as pl
 import pytest
 from inputs.reading import Reader
 from polars.testing import assert_frame_equal
+from server.running import eventually
 
 import eccr
 from eccr.behaviour.counting import count_together, count_view_to_purchase
@@ -100,6 +103,23 @@ class TestOnACluster:
         )
         assert len(ours) > 1000
         assert len(ours & theirs) >= 0.99 * max(len(ours), len(theirs))
+
+    @pytest.mark.parametrize("handler", [None, signal.default_int_handler], ids=["PySpark's handler", "a notebook's"])
+    def test_ctrl_c_cancels_the_running_job(self, tmp_path, session, caplog, handler):
+        if handler:
+            signal.signal(signal.SIGINT, handler)
+        jobs = session.sparkContext.statusTracker().getActiveJobsIds
+
+        def interrupt():
+            eventually(jobs)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+        engine = Spark(tmp_path, BehaviourSettings())
+        threading.Thread(target=interrupt).start()
+        with pytest.raises(KeyboardInterrupt):
+            engine.fetch(f"SELECT MAX(HASH(id)) AS endless FROM RANGE({10**15})")
+        eventually(lambda: not jobs())
+        assert not [record for record in caplog.records if record.exc_info]
 
     def test_a_failed_job_is_one_message(self, tmp_path):
         with pytest.raises(EccrError, match=r"^Spark failed: .*absent[^\n]*$"):

@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -52,9 +53,8 @@ class Spark:
     def view(self, name: str, source: Path | pl.DataFrame | str) -> None:
         if isinstance(source, pl.DataFrame):
             source.write_parquet(source := self._new_path())
-        with _reported():
-            rows = self._session.sql(source) if isinstance(source, str) else self._session.read.parquet(_url(source))
-            rows.createOrReplaceTempView(name)
+        read = self._session.sql if isinstance(source, str) else self._session.read.parquet
+        self._run(lambda: read(source if isinstance(source, str) else _url(source)).createOrReplaceTempView(name))
 
     def fetch(self, query: str) -> pl.DataFrame:
         # By way of files, since collecting would hold the result in the driver's Java heap as well.
@@ -64,8 +64,18 @@ class Spark:
         return result
 
     def write(self, query: str, path: Path) -> None:
-        with _reported():
-            self._session.sql(query).write.parquet(_url(path), mode="overwrite", compression="zstd")
+        self._run(lambda: self._session.sql(query).write.parquet(_url(path), mode="overwrite", compression="zstd"))
+
+    def _run(self, call: Callable[[], None]) -> None:
+        """In another thread, since one that is waiting for Java cannot ask it to cancel on Ctrl-C."""
+        from pyspark import inheritable_thread_target
+
+        with _reported(), ThreadPoolExecutor(1) as aside:
+            try:
+                aside.submit(inheritable_thread_target(self._session)(call)).result()
+            except KeyboardInterrupt:
+                self._session.interruptAll()  # or it would write on, into a scratch folder that is about to go
+                raise
 
     def _new_path(self) -> Path:
         return self._folder / f"{next(self._numbers)}.parquet"

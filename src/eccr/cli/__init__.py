@@ -3,6 +3,7 @@
 import errno
 import importlib
 import io
+import logging
 import os
 import pkgutil
 import signal
@@ -49,6 +50,7 @@ def _catch_signals() -> list[int]:
 
     def interrupt(number: int, frame: FrameType | None) -> None:
         received.append(number)
+        logging.disable()  # some libraries log an interruption with its traceback
         raise KeyboardInterrupt
 
     def terminate(number: int, frame: FrameType | None) -> None:
