@@ -120,3 +120,14 @@ def test_real_orders_of_a_small_shop():
     result = evaluate(fit(folder / "catalog.parquet", orders=folder / "orders.parquet"))
     assert all(result["eccr"]["test"]["ndcg@10_low"] > ndcg(result, name) for name in DEFAULT_METHODS[1:])
     assert "eccr beats best sellers" in result.verdict[1]
+
+
+@pytest.mark.skipif("ECCR_DATA" not in os.environ, reason="ECCR_DATA is not set")
+def test_learnt_baselines_beat_chance_on_real_orders():
+    pytest.importorskip("torch")
+    folder = Path(os.environ["ECCR_DATA"]) / "bundles-electronic/input"
+    model = fit(folder / "catalog.parquet", orders=folder / "orders.parquet")
+    result = evaluate(model, methods=["pmsc", "p-companion", "chance"])
+    for name in ("pmsc", "p-companion"):
+        assert result[name]["test"]["ndcg@10_low"] > ndcg(result, "chance")
+        assert ndcg(result, name) < result["eccr"]["test"]["ndcg@10_low"]

@@ -123,6 +123,27 @@ def test_tuning_refits_with_the_best_options_and_rounds(monkeypatch):
     assert 9 not in trained
 
 
+def test_a_table_moves_only_the_rows_it_gave_out():
+    torch = pytest.importorskip("torch")
+    from eccr.evaluation.methods.descent import Table
+
+    table = Table(torch.zeros(4, 2), rate=0.5)
+    first, second = table.rows(torch.tensor([1]), torch.tensor([3, 3]))
+    (first @ torch.tensor([30.0, 40.0]) - second[:, 0].sum()).backward()
+    np.testing.assert_allclose(table.values, [[0, 0], [-0.3, -0.4], [0, 0], [0.5 * 2**0.5, 0]], atol=1e-6)
+
+
+@pytest.mark.parametrize(("focus", "share"), [(0, 0.5), (1, 0.75), (2, 0.9)])
+def test_strong_pairs_are_drawn_more_often(focus, share):
+    pytest.importorskip("torch")
+    from eccr.evaluation.methods.descent import Relation
+
+    relation = Relation(sparse.matrix([0, 2], [2, 1], [1, 3], (3, 3)), np.random.default_rng(0), focus)
+    items, others = relation.pairs(10_000)
+    assert (items == 2).float().mean() == pytest.approx(share, abs=0.02)
+    assert [set(side.tolist()) for side in relation.onward(items, others)] == [{0}, {1}]
+
+
 def test_stored_lists_keep_their_order_through_equal_scores():
     lists = pl.DataFrame({"list": [0, 0, 0, 4], "other": [3, 1, 2, 1], "score": 0.5})
     assert top_lists(Paths.listed(lists, 4), sparse.ints([0, 1]), anything, 4, 0)["other"].to_list() == [3, 1, 2]

@@ -43,11 +43,25 @@ FAMILIES = {
         "co-purchase counting", "simple.co_purchase", _grid(damping=(0.5, 0, 1), slack=(1,), by_size=(1, 0))
     ),
     "als": Family("ALS", "als.als", _grid(factors=(128, 256), regularization=(30, 10), alpha=(20, 5))),
-    "pmsc": Family("PMSC", "pmsc.pmsc", _grid(constraints=(0.05, 0.3), decay=(1,)), needs_torch=True),
+    # The last options of both suit a thin history: the vectors move little, and all pairs count alike.
+    "pmsc": Family(
+        "PMSC",
+        "pmsc.pmsc",
+        (
+            {"rate": 1.5, "constraints": 0.03, "negatives": 10, "focus": 2},
+            {"rate": 1.5, "constraints": 0.3, "negatives": 5, "focus": 1},
+            {"rate": 0.3, "constraints": 0.3, "negatives": 2, "focus": 0},
+        ),
+        needs_torch=True,
+    ),
     "p-companion": Family(
         "P-Companion",
         "p_companion.p_companion",
-        _grid(tune_vectors=(1,), margin=(0.2, 0.5)) + _grid(tune_vectors=(0,), margin=(0.5,)),
+        (
+            {"rate": 0.1, "margin": 0.2, "negatives": 3, "focus": 1},
+            {"rate": 0.2, "margin": 0.5, "negatives": 5, "focus": 1},
+            {"rate": 0, "margin": 0.5, "negatives": 2, "focus": 0},
+        ),
         needs_torch=True,
     ),
     "best-sellers": Family("best sellers", "simple.best_sellers"),
