@@ -23,7 +23,7 @@ from eccr.pipeline import Pipeline
 from eccr.serving import Model
 from eccr.store.layout import Folder
 from eccr.store.shops import stored_shop
-from eccr.store.versions import Version, new_version, open_version
+from eccr.store.versions import Version, check_writable, new_version, open_version
 
 
 def as_model(model: Model | Folder) -> Model:
@@ -119,6 +119,7 @@ def store_baseline(model: Model | Folder) -> int:
     """
     FAMILIES["p-companion"].learner()
     version = as_model(model).version
+    check_writable(version.folder)
     with whole_pipeline(version) as whole:
         training = Training(whole)
         if not training.complements.nnz:
