@@ -102,7 +102,7 @@ def _why_no_list(pipeline: Pipeline) -> list[str]:
     """Nothing, unless every list is empty."""
     catalog, profiles = pipeline.shop.catalog.products, pipeline.profiles
     on_sale = (catalog["available"] & pl.Series(profiles.offered)).arg_true().cast(pl.Int32)
-    listed = pipeline.list_scans[0].filter(pl.col("list") < len(catalog), pl.col("other").is_in(on_sale.implode()))
+    listed = pipeline.ranked.scans[0].filter(pl.col("list") < len(catalog), pl.col("other").is_in(on_sale.implode()))
     if len(listed.head(1).collect()):
         return []
     real = profiles.products.filter("is_product")
@@ -124,10 +124,10 @@ def _write(draft: Draft, pipeline: Pipeline) -> None:
     write_shop(draft, pipeline.shop)
     tables = pipeline.profiles.to_tables() | {
         "bought": sparse.to_table(pipeline.graphs.co_purchase.counts).filter(pl.col("row") < pl.col("column")),
-        "kind_sources": sparse.to_table(pipeline.kind_sources),
+        "kind_sources": sparse.to_table(pipeline.ranked.kind_sources),
     }
     for name, table in tables.items():
         draft.write_table(name, table)
-    for name, scan in zip(("lists", "new_lists"), pipeline.list_scans, strict=True):
+    for name, scan in zip(("lists", "new_lists"), pipeline.ranked.scans, strict=True):
         draft.write_table(name, scan)
     draft.write_json("lexicon", asdict(pipeline.understanding.lexicon))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -28,8 +29,13 @@ from eccr.sparse import Flags, Matrix
 # What people said of pairs on the review page.
 LABELS = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "good": pl.Boolean()})
 _ENOUGH_PAIRS, _MOST_LESSONS = 5000, 8
-_DAMPING = 0.3
 _HELD_IN_MEMORY = 100_000  # products
+
+
+class Ranked(NamedTuple):
+    # The everyday lists, and those of pairs that the history does not show. A large shop's lie on the disk.
+    scans: list[pl.LazyFrame]
+    kind_sources: Matrix
 
 
 @dataclass
@@ -41,7 +47,10 @@ class Pipeline:
     engine: Engine
     scratch: Path
     labels: pl.DataFrame = field(default_factory=LABELS.to_frame)
-    kind_sources: Matrix = field(init=False, repr=False)  # known once the lists are
+
+    @property
+    def size(self) -> int:
+        return len(self.shop.catalog.products)
 
     @cached_property
     def tokens(self) -> pl.DataFrame:
@@ -54,7 +63,7 @@ class Pipeline:
     @property
     def largest_order(self) -> int:
         """An order for a quarter of the catalog is wholesale, however small the catalog."""
-        return min(self.config.behaviour.largest_order, max(30, len(self.fees) // 4))
+        return min(self.config.behaviour.largest_order, max(30, self.size // 4))
 
     def count(self, history: History) -> Graphs:
         real = self.shop.catalog.products["item_id"].is_in(self.config.kinds.real_products).to_numpy()
@@ -62,7 +71,7 @@ class Pipeline:
 
     def split(self, seed: int, *, by_time: bool = True) -> Holdout:
         folder = Path(mkdtemp(dir=self.scratch)) / "split"
-        return hold_out(self.shop.history, len(self.fees), self.engine, folder, seed, by_time=by_time)
+        return hold_out(self.shop.history, self.size, self.engine, folder, seed, by_time=by_time)
 
     @cached_property
     def graphs(self) -> Graphs:
@@ -121,23 +130,19 @@ class Pipeline:
                 # One draw of links makes a few products new, and the ranker would learn those by heart.
                 if enough and (turn or not questions.from_links):
                     break
-            # Moving best sellers down lets near twins up, which is safe only where the shop's types tell them apart.
-            typed = self.shop.catalog.products["product_type"].count() / len(self.fees)
-            return train_ranker(lessons, seed, damping=0 if questions.from_links else _DAMPING * typed)
+            return train_ranker(lessons, seed)
 
     @cached_property
-    def list_scans(self) -> list[pl.LazyFrame]:
-        """The everyday lists, and those of pairs that the history does not show. A large shop's lie on the disk."""
+    def ranked(self) -> Ranked:
         ranker, titles = self.ranker, self.shop.catalog.products["title"]
         with stage("Finding candidates"):
             signals = self.signals(self.graphs)
-        self.kind_sources = signals.kind_links.sources()
         batches = build_lists(signals, ranker, titles, self.labels, self.config.lists)
         parts = [[self._aside(rows) for rows in batch] for batch in batches]
-        return [pl.concat(scans) for scans in zip(*parts, strict=True)]
+        return Ranked([pl.concat(scans) for scans in zip(*parts, strict=True)], signals.kind_links.sources)
 
     def _aside(self, rows: pl.DataFrame) -> pl.LazyFrame:
-        if len(self.fees) <= _HELD_IN_MEMORY:
+        if self.size <= _HELD_IN_MEMORY:
             return rows.lazy()
         path = Path(mkdtemp(dir=self.scratch)) / "lists.arrow"
         rows.write_ipc(path, compression="lz4")
@@ -145,4 +150,4 @@ class Pipeline:
 
     @cached_property
     def lists(self) -> list[pl.DataFrame]:
-        return pl.collect_all(self.list_scans)
+        return pl.collect_all(self.ranked.scans)

@@ -18,7 +18,7 @@ class Counts:
 
     groups: int
     oversized: int
-    items: pl.DataFrame  # item, count, weight, recent, alone
+    items: pl.DataFrame  # item, count, weight, recent, alone, first_day, last_day
     pairs: pl.DataFrame  # item, other, count, weight, recent; item < other
 
 
@@ -42,7 +42,7 @@ def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Cou
     )
     engine.view(
         "members",
-        f"""SELECT s.grp, l.item, s.size, CAST(ROUND({_UNIT} / SQRT(s.size)) AS INT) AS weight,
+        f"""SELECT s.grp, l.item, l.day, s.size, CAST(ROUND({_UNIT} / SQRT(s.size)) AS INT) AS weight,
                    CAST(ROUND({_UNIT} * s.timely / SQRT(s.size)) AS INT) AS recent
             FROM lines l JOIN sizes s ON l.{group} = s.grp WHERE s.size <= {largest}""",
     )
@@ -55,7 +55,9 @@ def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Cou
         groups=groups - oversized,
         oversized=oversized,
         items=engine.fetch(
-            f"SELECT item, {sums}, COUNT(CASE WHEN size = 1 THEN 1 END) AS alone FROM members a GROUP BY item"
+            f"""SELECT item, {sums}, COUNT(CASE WHEN size = 1 THEN 1 END) AS alone,
+                       MIN(day) AS first_day, MAX(day) AS last_day
+                FROM members a GROUP BY item"""
         ),
         pairs=engine.fetch(
             f"""SELECT a.item AS item, b.item AS other, {sums}

@@ -47,6 +47,8 @@ class Graph:
     weights: Floats
     recents: Floats
     totals: dict[str, Floats]
+    age: Floats  # days from a product's first appearance to the history's end; 0 if it has none with a date
+    idle: Floats  # the same from its last
     company: Floats  # the sum of a product's pair counts
     groups: int  # orders or sessions; 0 where the pairs came as links, which are significant as given
     oversized: int
@@ -154,7 +156,10 @@ def _graph(counted: Counts | None, links: pl.DataFrame, size: int, dropped: Flag
     for side in ("item", "other"):
         for name in _MEASURES:
             totals[name] += np.bincount(pairs[side], pairs[name], size)
+    days = np.zeros((2, size), np.float32)
     if counted is not None:
+        ago = counted.items.select(-(pl.col("first_day", "last_day") - pl.col("last_day").max()))
+        days[:, counted.items["item"]] = ago.fill_null(0).to_numpy().T
         for name in _MEASURES:
             totals[name][counted.items["item"]] += counted.items[name].to_numpy()
         met = counted.pairs.cast(pairs.schema)
@@ -173,7 +178,7 @@ def _graph(counted: Counts | None, links: pl.DataFrame, size: int, dropped: Flag
     weights = pairs["weight"].to_numpy()[layout.data]
     recents = weights if pairs["recent"].equals(pairs["weight"]) else pairs["recent"].to_numpy()[layout.data]
     groups, oversized = (counted.groups, counted.oversized) if counted else (0, 0)
-    return Graph(counts, weights, recents, totals, row_sums(counts), groups, oversized)
+    return Graph(counts, weights, recents, totals, days[0], days[1], row_sums(counts), groups, oversized)
 
 
 def _ubiquitous(counted: Counts | None, size: int) -> Flags:

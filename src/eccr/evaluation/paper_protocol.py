@@ -47,7 +47,7 @@ class PaperProtocol:
 
     @cached_property
     def training(self) -> Training:
-        size, asked = len(self.datasets.pipeline.fees), self.datasets.recommendation.filter(split="train")
+        size, asked = self.datasets.pipeline.size, self.datasets.recommendation.filter(split="train")
         wrong = (
             asked.select("item", "other", wrong="candidates")
             .explode("wrong")

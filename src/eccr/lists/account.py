@@ -32,7 +32,7 @@ def account_of(pipeline: "Pipeline") -> list[str]:
         lines.append(f"{history} to train a ranker: lists lean on the catalog and on general knowledge of retail.")
 
     in_stock = pl.col("other").is_in(products["available"].arg_true().cast(pl.Int32).implode())
-    listed = pipeline.list_scans[0].filter(pl.col("list") < len(products), in_stock).select("list", "basis").collect()
+    listed = pipeline.ranked.scans[0].filter(pl.col("list") < len(products), in_stock).select("list", "basis").collect()
     first_ten = listed.filter(pl.int_range(pl.len()).over("list") < 10)
     bases = first_ten["basis"].value_counts(normalize=True).sort("basis").iter_rows()
     shares = ", ".join(f"{share:.0%} {basis}" for basis, share in bases)

@@ -15,7 +15,7 @@ from eccr.lists.facts import with_facts
 from eccr.lists.selection import shortlist
 from eccr.progress import stage
 from eccr.ranking.candidates import find_candidates
-from eccr.ranking.features import caution, describe_pairs
+from eccr.ranking.features import cautious, describe_pairs
 from eccr.ranking.ranker import CANDIDATES, KNOWN, Ranker
 from eccr.ranking.signals import Signals
 
@@ -35,7 +35,7 @@ def build_lists(
     listed = profiles.products["is_product"].to_numpy() | signals.graphs.ubiquitous
     anchors = sparse.ints(np.flatnonzero(listed[owners]))
     title_numbers = titles.str.to_lowercase().rank("dense").to_numpy()
-    kind_sources = signals.kind_links.sources()
+    kind_sources = signals.kind_links.sources
     # "Like" is only said of a product of the same kind.
     alike = sparse.with_values(alike, alike.data * profiles.same_kind(sparse.row_numbers(alike), alike.indices))
     labelled = sparse.matrix(labels["item"], labels["other"], labels["good"].cast(pl.Int8) * 2 - 1, bought.shape)
@@ -48,15 +48,15 @@ def build_lists(
         via, via_other = (sparse.overlaps(*sides, items, others)[1] for sides in ((alike, bought), (bought, alike)))
         # A short list is better than filler: a pair needs a reason to be in one.
         linked = sparse.values_at(kind_sources, profiles.kinds[items], profiles.kinds[others]) > 0
-        coherent, trust = features["fit"] | (features["match"] >= _CLOSE_MATCH), caution(features)
+        close = features["fit"] | (features["match"] >= _CLOSE_MATCH)
         supported = (count > 0) & (telling(count, features["expected"]) | from_links)
-        supported |= (via >= 0) | (via_other >= 0) | coherent | linked
+        supported |= (via >= 0) | (via_other >= 0) | close | linked
         scored = pl.DataFrame(
             {
                 "list": pairs.lists,
                 "other": others,
-                "score": sparse.floats(expit(odds) * trust),
-                "floor": sparse.floats(_FLOOR * trust * linked * coherent),
+                "score": cautious(expit(odds - 1), features),
+                "floor": _FLOOR * cautious(1, features) * (linked & close),
                 "orders": np.ceil(count).astype(np.int32),
                 "via": via,
                 "via_other": via_other,
@@ -66,11 +66,9 @@ def build_lists(
         ).filter(supported & (label >= 0) & (~features["fit_doubt"] | (count > 1)))
         scored = scored.with_columns(pl.col("orders").replace(0, None), pl.col("via", "via_other").replace(-1, None))
         # The ranker learns that what never sold never will. Something that fits or matches still gets its chance.
-        scored = scored.with_columns(
-            score=pl.max_horizontal("score", pl.col("floor") * pl.col("score").max().over("list"))
-        )
-        new = scored.filter(pl.col("orders").is_null())
-        return [shortlist(rows, settings.depth, settings.variety) for rows in (scored, new)]
+        floored = pl.max_horizontal("score", pl.col("floor") * pl.col("score").max().over("list"))
+        both = scored, scored.filter(pl.col("orders").is_null())
+        return [shortlist(rows.with_columns(score=floored), settings.depth, settings.variety) for rows in both]
 
     # A block sets up scratch space for the whole catalog, so blocks grow with it.
     size = max(_BLOCK, len(anchors) // 400)

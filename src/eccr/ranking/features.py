@@ -1,6 +1,7 @@
 """What the ranker sees of each pair, and the score that needs no training."""
 
 import numpy as np
+from scipy.special import expit
 
 from eccr import sparse
 from eccr.catalog.audiences import clash
@@ -10,6 +11,7 @@ from eccr.ranking.signals import Signals
 from eccr.sparse import Floats, Ints, overlaps, values_at
 
 Features = dict[str, np.ndarray]
+_TWIN_COST = 0.6
 
 
 def describe_pairs(signals: Signals, pairs: Candidates) -> Features:
@@ -26,8 +28,8 @@ def _behaviour(signals: Signals, items: Ints, others: Ints) -> Features:
     expected, lately = purchases.expected(items, others), standing["recent_share"]
     own, borrowed = signals.factors, signals.borrowed_factors
     return {name: values[others] for name, values in standing.items()} | {
-        "anchor_sales": standing["sales"][items],
-        "anchor_trend": standing["trend"][items],
+        **{f"anchor_{name}": standing[name][items] for name in ("sales", "trend", "company", "closest", "age", "idle")},
+        "age_gap": np.abs(standing["age"][items] - standing["age"][others]),
         "count": count,
         "confidence": count / (standing["sales"][items] + 2),
         "expected": expected,
@@ -80,7 +82,12 @@ def prior_score(features: Features) -> Floats:
     )
 
 
-def caution(features: Features) -> Floats:
-    """The chance that a pair is neither of one kind nor a wrong fit, which behaviour cannot teach."""
-    distinct = (1 - features["kinship"]).clip(0.1) ** 4
-    return sparse.floats(distinct * np.where(features["fit_doubt"] | features["at_odds"], 0.15, 1))
+def cautious(chances: Floats | float, features: Features) -> Floats:
+    """Scores that allow for pairs of one kind and wrong fits, which behaviour cannot teach.
+
+    A near twin has a fixed cost, so strong evidence outweighs a doubt and weak evidence does not.
+    """
+    twin = expit(6 * np.sqrt(features["kinship"].clip(0)) - 3.3) - expit(-3.3)
+    gain = chances * (1 - twin)
+    doubtful = features["fit_doubt"] | features["at_odds"]
+    return sparse.floats(np.maximum(gain - _TWIN_COST * twin, 0.03 * gain) * np.where(doubtful, 0.15, 1))

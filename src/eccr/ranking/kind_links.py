@@ -1,7 +1,7 @@
 """Which kinds go with which: from the shop's orders, and from general knowledge where those are few."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import polars as pl
@@ -71,6 +71,7 @@ class KindLinks:
     known: Matrix
     wanted: Matrix  # how much each kind calls for each other, all sources together
 
+    @cached_property
     def sources(self) -> Matrix:
         """1 where general knowledge says that two kinds go together, and else 2 where orders show it."""
         counts = self.rates.counts

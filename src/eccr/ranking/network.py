@@ -12,7 +12,7 @@ from scipy.special import expit
 from eccr.sparse import Floats
 
 _HIDDEN = (64, 32)
-_EPOCHS, _BATCH, _RATE, _DECAY = 6, 512, 0.004, 0.2
+_EPOCHS, _BATCH, _RATE, _DECAY = 6, 512, 0.004, 0.5
 
 
 @dataclass(frozen=True)

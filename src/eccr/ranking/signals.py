@@ -65,7 +65,7 @@ def _adjacent(size: int, reach: int = 8) -> Matrix:
     return sparse.matrix(rows, others[rows, at], 1 / np.sqrt(np.abs(steps[at])), (size, size))
 
 
-def _standing(graphs: Graphs, lookalikes: Matrix) -> dict[str, Floats]:
+def _standing(graphs: Graphs, strongest: Matrix, lookalikes: Matrix) -> dict[str, Floats]:
     totals = graphs.co_purchase.totals
     trend = totals["recent"] / (totals["weight"] + 1)
     standing = {
@@ -74,6 +74,9 @@ def _standing(graphs: Graphs, lookalikes: Matrix) -> dict[str, Floats]:
         "recent_share": totals["recent"] / (totals["recent"].sum() + 1e-9),
         "trend": trend / (trend.mean() + 1e-9),
         "company": graphs.co_purchase.company / (totals["count"] + 1),
+        "closest": sparse.row_sums(best_entries(strongest, 1)),
+        "age": graphs.co_purchase.age,
+        "idle": graphs.co_purchase.idle,
         "views": graphs.co_view.totals["count"],
     }
     return {name: sparse.floats(values) for name, values in standing.items()}
@@ -146,7 +149,7 @@ def build_signals(
         lookalikes=lookalikes,
         affinity=affinity,
         recent=sparse.with_values(purchases.counts, purchases.recents),
-        standing=_standing(graphs, lookalikes),
+        standing=_standing(graphs, all_bought, lookalikes),
         factors=factors,
         borrowed_factors=factors.borrowed(lookalikes),
         kind_links=links,

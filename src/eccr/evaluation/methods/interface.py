@@ -36,7 +36,7 @@ class Training:
 
     @property
     def size(self) -> int:
-        return len(self.pipeline.fees)
+        return self.pipeline.size
 
     @property
     def seed(self) -> int:
