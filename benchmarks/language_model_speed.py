@@ -10,17 +10,16 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
-from eccr.behaviour.engine import workspace
 from eccr.language_model.items import ItemEncoder
 from eccr.language_model.network import Network
 from eccr.language_model.predictor import Predictor
+from eccr.language_model.runtime import accelerator
 from eccr.language_model.settings import TrainSettings
 from eccr.language_model.tasks import Tasks
 from eccr.language_model.teacher import Teacher
 from eccr.language_model.trainer import Course, fine_tune
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import Pipeline
-from eccr.store.shops import stored_shop
+from eccr.pipeline import stored_pipeline
 from eccr.store.versions import open_version
 
 TASK = "recommendation"
@@ -51,16 +50,16 @@ def _ranking_rate(predictor, rows, rounds):
 
 def measure(model, backbone="google-t5/t5-small", steps=12, rounds=5):
     """Queries a second for each form, in training and in ranking, and the two ratios."""
-    shop, config = stored_shop(open_version(model))
     rates = {"training": {}, "ranking": {}}
-    with workspace(config.behaviour) as (engine, scratch):
-        datasets = build_datasets(Pipeline(shop, config, engine, scratch))
+    with stored_pipeline(open_version(model)) as pipeline:
+        datasets = build_datasets(pipeline)
         encoder, rows = ItemEncoder.learn(datasets, companions=False), datasets.recommendation.filter(split="train")
         for form, indexing in FORMS.items():
-            settings, network = TrainSettings(indexing=indexing), Network.for_training(backbone, indexing, config.seed)
+            settings = TrainSettings(indexing=indexing)
+            network = Network.for_training(backbone, indexing, pipeline.config.seed).to(accelerator().device)
             tasks = Tasks(encoder.encode(datasets.visible, settings), indexing == "packed")
-            rates["training"][form] = _training_rate(network, tasks, rows, scratch / form, steps)
-            predictor = Predictor(network, tasks, Teacher(settings.teacher, scratch / "teacher"), {})
+            rates["training"][form] = _training_rate(network, tasks, rows, pipeline.scratch / form, steps)
+            predictor = Predictor(network, tasks, Teacher(settings.teacher, pipeline.scratch / "teacher"), {})
             rates["ranking"][form] = _ranking_rate(predictor, rows, rounds)
     return {job: rate | {"ratio": rate["packed"] / rate["paper"]} for job, rate in rates.items()}
 

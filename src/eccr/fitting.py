@@ -62,7 +62,7 @@ def fit(
         )
         check_names(shop.catalog, settings)
         pipeline = Pipeline(shop, settings, counter, scratch, _labels(folder, shop.catalog.products["item_id"]))
-        account += account_of(pipeline) + _why_no_list(pipeline)
+        account += account_of(pipeline)
         about = {
             "platform": shop.catalog.platform,
             "config": settings.model_dump(mode="json"),
@@ -96,28 +96,6 @@ def _labels(folder: Path, item_ids: pl.Series) -> pl.DataFrame:
         for name in ("item", "other")
     }
     return State(folder).labelled_pairs().select(**number, good="good").drop_nulls().cast(LABELS)
-
-
-def _why_no_list(pipeline: Pipeline) -> list[str]:
-    """Nothing, unless every list is empty."""
-    catalog, profiles = pipeline.shop.catalog.products, pipeline.profiles
-    on_sale = (catalog["available"] & pl.Series(profiles.offered)).arg_true().cast(pl.Int32)
-    listed = pipeline.ranked.scans[0].filter(pl.col("list") < len(catalog), pl.col("other").is_in(on_sale.implode()))
-    if len(listed.head(1).collect()):
-        return []
-    real = profiles.products.filter("is_product")
-    if len(real) < 2:
-        return ["  A list takes at least two products."]
-    if on_sale.is_empty():
-        return ["  No product is both for sale and in stock."]
-    if any(real[name].n_unique() == 1 and real[name][0] >= 0 for name in ("kind", "shop_type")):
-        return [
-            "  All are of one kind or product type, so they replace each other. If that is wrong, see `eccr inspect`."
-        ]
-    return [
-        "  Of the pairs that differ in kind, could fit and are in stock, none has enough evidence of going together.",
-        "  Fit again with more orders or products, or choose pairs yourself with `eccr rules pin`.",
-    ]
 
 
 def _write(draft: Draft, pipeline: Pipeline) -> None:

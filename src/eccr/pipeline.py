@@ -1,6 +1,8 @@
 """The one path from a shop's clean data to its lists. `fit` runs it on everything, and `evaluate` on a part."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
@@ -10,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.behaviour.engine import Engine
+from eccr.behaviour.engine import Engine, workspace
 from eccr.behaviour.graphs import Graphs, build_graphs
 from eccr.behaviour.holdout import Holdout, hold_out
 from eccr.catalog.fees import find_fees
@@ -25,6 +27,8 @@ from eccr.ranking.ranker import Ranker, make_lesson, set_questions, train_ranker
 from eccr.ranking.signals import Signals, build_signals
 from eccr.ranking.titles import Titles, index_titles
 from eccr.sparse import Flags, Matrix
+from eccr.store.shops import stored_shop
+from eccr.store.versions import Version
 
 # What people said of pairs on the review page.
 LABELS = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "good": pl.Boolean()})
@@ -51,6 +55,10 @@ class Pipeline:
     @property
     def size(self) -> int:
         return len(self.shop.catalog.products)
+
+    def with_history(self, history: History) -> "Pipeline":
+        """It starts afresh, and without people's labels, which may name pairs that this history lacks."""
+        return Pipeline(replace(self.shop, history=history), self.config, self.engine, self.scratch)
 
     @cached_property
     def tokens(self) -> pl.DataFrame:
@@ -151,3 +159,11 @@ class Pipeline:
     @cached_property
     def lists(self) -> list[pl.DataFrame]:
         return pl.collect_all(self.ranked.scans)
+
+
+@contextmanager
+def stored_pipeline(version: Version) -> Iterator[Pipeline]:
+    """The pipeline over all the data that `fit` was given."""
+    shop, config = stored_shop(version)
+    with workspace(config.behaviour) as (engine, scratch):
+        yield Pipeline(shop, config, engine, scratch)

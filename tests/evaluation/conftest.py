@@ -1,6 +1,7 @@
 import pytest
 
-from eccr.evaluation.run import evaluate, whole_pipeline
+from eccr.evaluation.run import evaluate
+from eccr.pipeline import stored_pipeline
 from eccr.sample.run import demo
 
 
@@ -11,7 +12,7 @@ def demo_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_pipeline(demo_model):
-    with whole_pipeline(demo_model.version) as pipeline:
+    with stored_pipeline(demo_model.version) as pipeline:
         yield pipeline
 
 

@@ -11,7 +11,8 @@ from eccr.evaluation.catalog_protocol import DEFAULT_METHODS, CatalogProtocol
 from eccr.evaluation.methods import fitted
 from eccr.evaluation.methods.interface import Training
 from eccr.evaluation.metrics import per_query
-from eccr.evaluation.run import evaluate, whole_pipeline
+from eccr.evaluation.run import evaluate
+from eccr.pipeline import stored_pipeline
 from eccr.sample.shop import generate
 
 METHODS = [*DEFAULT_METHODS, "chance"]
@@ -51,7 +52,7 @@ def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_
     orders = pl.concat([shop.orders.filter(~late), shuffled], how="diagonal")
     events = shop.events.filter(~late)
     model = fit(shop.catalog, orders=orders, events=events)
-    with whole_pipeline(model.version) as whole:
+    with stored_pipeline(model.version) as whole:
         protocol = CatalogProtocol.of(whole)
         assert protocol.held_out == usual.held_out
         result = protocol.run(METHODS)

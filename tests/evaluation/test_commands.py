@@ -39,7 +39,7 @@ def test_the_paper_protocol_prints_its_rules_without_torch(demo_model):
 
 def test_a_torch_baseline_names_the_missing_extra(demo_model):
     done = run_without_torch("evaluate", "--model", demo_model.version.folder, "--method", "PMSC")
-    assert done.returncode == 1 and done.stderr.startswith("Error: PMSC needs the `llm` extra")
+    assert done.returncode == 1 and done.stderr.startswith("Error: PMSC needs the extra eccr[llm]")
 
 
 @pytest.mark.parametrize(
@@ -72,3 +72,12 @@ def test_the_stored_baseline_leaves_our_lists_alone(demo_model, tmp_path, monkey
     assert model.table().equals(demo_model.table())
     with pytest.raises(ConfigError, match="this model has none"):
         store_baseline(fit(pl.DataFrame({"item_id": ["a", "b"], "title": ["Tent", "Tent pegs"]})))
+
+
+def test_the_datasets_are_written_without_torch_and_over_nothing(demo_model, tmp_path):
+    command = "datasets", "--model", demo_model.version.folder, "--out", tmp_path, "--popular", 40
+    assert run_without_torch(*command).returncode == 0
+    queries = pl.read_parquet(tmp_path / "recommendation.parquet")
+    assert queries["item_id"].n_unique() <= 40
+    assert len(queries) == pl.read_csv(tmp_path / "statistics.csv")["recommendation"].sum() > 0
+    assert "holds other files" in run_without_torch(*command).stderr

@@ -10,11 +10,12 @@ import eccr
 from eccr import sparse
 from eccr.errors import ConfigError
 from eccr.evaluation.paper_protocol import RULES, PaperProtocol
-from eccr.evaluation.run import evaluate, whole_pipeline
+from eccr.evaluation.run import evaluate
 from eccr.evaluation.tables import rerun
 from eccr.evaluation.tables.layout import Plan
 from eccr.language_model.settings import TrainSettings
 from eccr.paper.datasets import build_datasets
+from eccr.pipeline import stored_pipeline
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,7 @@ def planted():
 
 @pytest.fixture(scope="module")
 def protocol(planted):
-    with whole_pipeline(planted.version) as pipeline:
+    with stored_pipeline(planted.version) as pipeline:
         yield PaperProtocol(build_datasets(pipeline))
 
 
@@ -81,11 +82,11 @@ def test_the_tables_resume_and_mark_short_training(planted, tiny_t5, tmp_path, m
     options = {"backbones": [tiny_t5], "indexing": "packed", "minutes": 1e-6, "queries": 50}
     trained, train = [], rerun._language_model
 
-    def stopped_once(protocol, settings, work):
+    def stopped_once(protocol, settings, *rest):
         trained.append(settings.complement_task)
         if trained == [True, False]:
             raise KeyboardInterrupt
-        return train(protocol, settings, work)
+        return train(protocol, settings, *rest)
 
     monkeypatch.setattr(rerun, "_language_model", stopped_once)
     with pytest.raises(KeyboardInterrupt):

@@ -4,10 +4,8 @@ import pytest
 from language_model.planted import planted_shop, save_tiny_backbones
 
 import eccr
-from eccr.behaviour.engine import workspace
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import Pipeline
-from eccr.store.shops import stored_shop
+from eccr.pipeline import stored_pipeline
 
 pytest.importorskip("torch")
 
@@ -33,6 +31,5 @@ def folder(fitted, tmp_path):
 
 @pytest.fixture(scope="session")
 def datasets(fitted):
-    shop, config = stored_shop(fitted.version)
-    with workspace(config.behaviour) as (engine, scratch):
-        yield build_datasets(Pipeline(shop, config, engine, scratch))
+    with stored_pipeline(fitted.version) as pipeline:
+        yield build_datasets(pipeline)

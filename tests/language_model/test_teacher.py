@@ -5,6 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import polars as pl
 import pytest
 
+import eccr
 from eccr.errors import ConfigError
 from eccr.language_model.experiments import train_on
 from eccr.language_model.settings import TeacherSettings, TrainSettings
@@ -85,6 +86,14 @@ def test_another_kind_of_server_gets_a_clear_error(server, tmp_path, body):
 def test_training_keeps_to_the_number_of_calls(server, datasets, tiny):
     predictor = train_on(datasets, TrainSettings(backbone=tiny["t5"], steps=4, teacher=server.settings))
     assert (len(server.requests), predictor.teacher, predictor.samples["explanation"]) == (7, "any", 7)
+
+
+def test_a_stored_model_is_scored_without_calling_its_teacher(server, folder, tiny):
+    model = eccr.train(folder, backbone=tiny["t5"], steps=4, patience=0.001, teacher=server.settings)
+    assert any(line.startswith("Reasons for best sellers") for line in model.version.json("training")["account"])
+    server.requests, cache = [], (folder / "teacher-cache.jsonl").read_bytes()
+    assert eccr.evaluate(model, "paper", queries=50)["eccr-lm"]["test"]["explanations"] > 0
+    assert (server.requests, (folder / "teacher-cache.jsonl").read_bytes()) == ([], cache)
 
 
 def test_a_local_instruct_model_answers_once(tiny, tmp_path):

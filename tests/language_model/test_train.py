@@ -49,9 +49,10 @@ def test_a_new_version_keeps_every_pair_and_says_what_it_gained(fitted, trained)
     assert version.id != fitted.version.id
     for table in ("lists", "new_lists"):
         assert version.table(f"ranker_{table}").equals(fitted.version.table(table))
-        assert sorted(version.table(table)["list", "other"].rows()) == sorted(
-            fitted.version.table(table)["list", "other"].rows()
+        after, before = (
+            sorted(one.table(table)["list", "other", "reason"].rows()) for one in (version, fitted.version)
         )
+        assert after == before
     account = "\n".join(version.json("training")["account"])
     assert "reranking samples" in account and "Everyday lists: " in account and "passed the check" in account
     assert trained[0].recommend("p000")[0].reason.startswith("Fits the Zeta Q1")

@@ -1,4 +1,4 @@
-"""Commands that judge a model: `evaluate`, `tables` and `baseline`."""
+"""Commands that judge a model: `evaluate`, `tables`, `datasets` and `baseline`."""
 
 import sys
 from pathlib import Path
@@ -8,8 +8,11 @@ import typer
 
 from eccr.cli.app import AsJson, ModelDir, app
 from eccr.cli.output import console, print_json, say, say_lines
+from eccr.cli.train import Teacher, TeacherCalls, TeacherUrl, given
 
 Queries = Annotated[int | None, typer.Option(metavar="N", help="The most queries to score in each split.")]
+ProductType = Annotated[str | None, typer.Option(metavar="NAME", help="Only anchors of this type or kind.")]
+Popular = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the N best-selling anchors.")]
 
 
 @app.command()
@@ -67,9 +70,12 @@ def tables(
         list[str] | None,
         typer.Option(metavar="NAME", help="A backbone for table 2. Repeatable; the first serves the other tables."),
     ] = None,
-    product_type: Annotated[str | None, typer.Option(metavar="NAME", help="Only anchors of this type or kind.")] = None,
-    popular: Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the N best-selling anchors.")] = None,
+    product_type: ProductType = None,
+    popular: Popular = None,
     queries: Queries = None,
+    teacher: Teacher = None,
+    teacher_url: TeacherUrl = None,
+    teacher_calls: TeacherCalls = None,
 ) -> None:
     """Rerun the paper's tables 1 to 4, 7 and 8 on a model's data."""
     from eccr.evaluation.tables.rerun import rerun_tables
@@ -84,9 +90,25 @@ def tables(
         product_type=product_type,
         popular=popular,
         queries=queries,
+        announce=say,
+        teacher=given(model=teacher, url=teacher_url, calls=teacher_calls),
     )
     say_lines([text])
     say((f"Wrote the tables to {out}.", "green"))
+
+
+@app.command()
+def datasets(
+    model: ModelDir,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Gets a Parquet file for each task.")],
+    product_type: ProductType = None,
+    popular: Popular = None,
+) -> None:
+    """Write the paper's four datasets, with the statistics of its table 1."""
+    from eccr.evaluation.run import write_datasets
+
+    counts = write_datasets(model, out, product_type=product_type, popular=popular)
+    say((f"Wrote the datasets to {out}: {counts['recommendation'].sum():,} recommendation queries.", "green"))
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """`train`: add the language model to a fitted model."""
 
-import os
 from typing import Annotated, Literal
 
 import typer
@@ -14,6 +13,21 @@ _ABLATIONS = {"complement": "complement_task", "substitution": "substitution_tas
 
 def _option(metavar: str | None, what: str, panel: str | None = None) -> object:
     return typer.Option(metavar=metavar, help=what, show_default=False, rich_help_panel=panel)
+
+
+Teacher = Annotated[
+    str | None, _option("NAME", "An instruct model to learn wording from, in place of evidence sentences.", "Teacher")
+]
+TeacherUrl = Annotated[
+    str | None, _option("URL", "Its OpenAI-compatible endpoint. The key is read from ECCR_TEACHER_KEY.", "Teacher")
+]
+TeacherCalls = Annotated[
+    int | None, _option("N", "The most sentences that it writes for training: 1000 by default.", "Teacher")
+]
+
+
+def given(**options: object) -> dict[str, object]:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 @app.command()
@@ -32,16 +46,9 @@ def train(
     patience: Annotated[
         float | None, _option("X", "Allow X times as long for re-ranking and rewording, to reach more lists.")
     ] = None,
-    teacher: Annotated[
-        str | None,
-        _option("NAME", "An instruct model to learn wording from, in place of evidence sentences.", "Teacher"),
-    ] = None,
-    teacher_url: Annotated[
-        str | None, _option("URL", "Its OpenAI-compatible endpoint. The key is read from ECCR_TEACHER_KEY.", "Teacher")
-    ] = None,
-    teacher_calls: Annotated[
-        int | None, _option("N", "The most sentences that it writes for training: 1000 by default.", "Teacher")
-    ] = None,
+    teacher: Teacher = None,
+    teacher_url: TeacherUrl = None,
+    teacher_calls: TeacherCalls = None,
     compatibility_minutes: Annotated[
         float | None, _option("M", "First train the DistilBERT fit classifier for this long.", "Research")
     ] = None,
@@ -52,15 +59,10 @@ def train(
     learning_rate: Annotated[float | None, _option("RATE", "By default 0.0005.", "Research")] = None,
 ) -> None:
     """Fine-tune the paper's language model, and let it re-rank the lists and word their reasons."""
-    # Read as torch loads. Threads that spin while they wait make training many times slower on a busy machine.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     from eccr.language_model import run
 
     if unknown := set(without or ()) - set(_ABLATIONS):
         raise ConfigError(f"--without takes {', '.join(_ABLATIONS)}, not {min(unknown)!r}.")
-
-    def given(**options: object) -> dict[str, object]:
-        return {name: value for name, value in options.items() if value is not None}
 
     options = given(
         minutes=minutes,

@@ -8,9 +8,9 @@ import polars as pl
 from scipy.special import gammainc
 
 from eccr import sparse
-from eccr.behaviour.graphs import Graph
+from eccr.behaviour.graphs import Graph, PairTest
 from eccr.catalog.profiles import Profiles
-from eccr.evaluation.methods.interface import Method, PairTest, Training, top_lists
+from eccr.evaluation.methods.interface import Method, Training, top_lists
 from eccr.sparse import Flags, Ints, Matrix
 
 MOST_ANSWERS = 20

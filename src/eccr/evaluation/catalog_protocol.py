@@ -1,7 +1,7 @@
 """Hide part of the history, refit everything on the rest, and look for the hidden pairs in the whole catalog."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -24,8 +24,7 @@ _TEST_ANCHORS, _VALIDATION_ANCHORS, _COVERAGE_ANCHORS = 4000, 1000, 1000
 
 
 def _trained_on(whole: Pipeline, holdout: Holdout) -> tuple[Training, Graph]:
-    # A new pipeline also drops people's labels, which may name held-out pairs.
-    visible = Pipeline(replace(whole.shop, history=holdout.visible), whole.config, whole.engine, whole.scratch)
+    visible = whole.with_history(holdout.visible)
     return Training(visible), visible.count(holdout.hidden).co_purchase
 
 

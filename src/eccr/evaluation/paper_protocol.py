@@ -109,8 +109,10 @@ class PaperProtocol:
                 if predictor.samples.get(task) and len(pairs):
                     score = f1(predictor.classify(task, pairs), pairs["label"].to_numpy())
                     result.add(LANGUAGE_MODEL, "test", {f"f1_{task}": score, f"{task}_pairs": len(pairs)})
-            if len(pairs := self.datasets.explanation.filter(split="test").head(max(queries // 20, 20))):
-                overlap = text_overlap(predictor.explain(pairs), predictor.references(pairs))
+            pairs = self.datasets.explanation.filter(split="test").head(max(queries // 20, 20))
+            pairs = pairs.with_columns(text=pl.Series(predictor.references(pairs), dtype=pl.String))
+            if len(pairs := pairs.filter(pl.col("text") != "")):
+                overlap = text_overlap(predictor.explain(pairs), pairs["text"].to_list())
                 result.add(LANGUAGE_MODEL, "test", overlap | {"explanations": len(pairs)})
                 result.notes.append(f"BLEU and ROUGE, in percent, are against the teacher: {predictor.teacher}.")
 

@@ -1,41 +1,32 @@
 """`evaluate`: from a model folder to figures, a verdict and, on request, a report."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.behaviour.engine import workspace
 from eccr.errors import ConfigError
 from eccr.evaluation import catalog_protocol, paper_protocol
 from eccr.evaluation.answers import allowed_pairs
-from eccr.evaluation.methods import FAMILIES, fitted, require_torch
+from eccr.evaluation.methods import FAMILIES, fitted
 from eccr.evaluation.methods.interface import Training, top_lists
 from eccr.evaluation.results import FEWEST_QUERIES, Evaluation
 from eccr.exports import replacing
-from eccr.language_model.stored import is_testable
+from eccr.language_model import require_llm
+from eccr.language_model.stored import CARD
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import Pipeline
+from eccr.pipeline import Pipeline, stored_pipeline
 from eccr.serving import Model
 from eccr.store.layout import Folder
-from eccr.store.shops import stored_shop
 from eccr.store.versions import Version, check_writable, new_version, open_version
 
 
 def as_model(model: Model | Folder) -> Model:
     return model if isinstance(model, Model) else Model(open_version(model))
-
-
-@contextmanager
-def whole_pipeline(version: Version) -> Iterator[Pipeline]:
-    """The pipeline over all the data that `fit` was given."""
-    shop, config = stored_shop(version)
-    with workspace(config.behaviour) as (engine, scratch):
-        yield Pipeline(shop, config, engine, scratch)
 
 
 def evaluate(
@@ -60,7 +51,7 @@ def evaluate(
         aside = None if report is None else stack.enter_context(replacing(Path(report)))
         if aside is not None:
             aside.touch()  # so that a bad place is refused before the work
-        with whole_pipeline(model.version) as whole:
+        with stored_pipeline(model.version) as whole:
             if protocol == "catalog":
                 result = catalog_protocol.CatalogProtocol.of(whole, queries).run(names, tune=tune)
                 if result and model.version.has("training"):
@@ -101,8 +92,8 @@ def _checked(protocol: str, asked: Sequence[str], queries: int | None) -> list[s
 
 def _by_the_paper(version: Version, whole: Pipeline, names: Sequence[str], queries: int | None) -> Evaluation:
     datasets, predictor = build_datasets(whole), None
-    if is_testable(version):
-        require_torch("Scoring the trained language model")
+    if version.has(CARD):
+        require_llm("Scoring the trained language model")
         from eccr.language_model.experiments import stored_predictor
 
         predictor = stored_predictor(version, datasets)
@@ -120,7 +111,7 @@ def store_baseline(model: Model | Folder) -> int:
     FAMILIES["p-companion"].learner()
     version = as_model(model).version
     check_writable(version.folder)
-    with whole_pipeline(version) as whole:
+    with stored_pipeline(version) as whole:
         training = Training(whole)
         if not training.complements.nnz:
             raise ConfigError(f"{version.folder}: P-Companion learns from co-purchases, and this model has none.")
@@ -131,3 +122,11 @@ def store_baseline(model: Model | Folder) -> int:
     with new_version(version.folder, base=version) as draft:
         draft.write_table("p_companion", lists.select("item", "other"))
     return lists["item"].n_unique()
+
+
+def write_datasets(model: Model | Folder, out: Folder, **anchors: Any) -> pl.DataFrame:
+    """The paper's four datasets as files. Returns their statistics. `product_type` and `popular` limit the anchors."""
+    with stored_pipeline(as_model(model).version) as whole:
+        datasets = build_datasets(whole, **anchors)
+        datasets.write(Path(out))
+        return datasets.statistics()

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from eccr import sparse
-from eccr.language_model.runtime import mixed_precision, pretrained, pretrained_model, timed_batches
+from eccr.exports import replacing
+from eccr.language_model.runtime import accelerator, mixed_precision, pretrained, pretrained_model, timed_batches
 from eccr.language_model.settings import TrainSettings
 from eccr.language_model.trainer import Course, fine_tune
 from eccr.paper.hiding import as_pairs
@@ -113,9 +114,20 @@ def predict_fits(pipeline: Pipeline, settings: TrainSettings, work: Path) -> Com
     if precision < LEAST_PRECISION or said.sum() < _FEWEST_PAIRS / 3:
         account += f". It is not used: that takes precision {LEAST_PRECISION} on {_FEWEST_PAIRS // 3} pairs or more."
         return Compatibility(nothing, account, precision, recall)
+    # How many are judged depends on the clock, so it is done once for all processes and for a resumed run.
+    with accelerator().main_process_first():
+        if not (file := work / "fits.parquet").exists():
+            with replacing(file) as aside:
+                _judged(pipeline, classifier, 30 * minutes).write_parquet(aside)
+    judged = pl.read_parquet(file, glob=False)
+    account += f". It takes {judged['fits'].sum():,} of {len(judged):,} co-purchases of unknown fit to be compatible."
+    return Compatibility(judged.filter("fits").drop("fits"), account, precision, recall)
+
+
+def _judged(pipeline: Pipeline, classifier: _Classifier, seconds: float) -> pl.DataFrame:
+    """Whether each co-purchase of unknown fit `fits`, the commonest first."""
     bought = sparse.to_table(pipeline.graphs.complements).sort("value", descending=True, maintain_order=True)
     bought = bought.filter(pl.col("row") < pl.col("column")).select(item="row", other="column")
     unknown = bought.filter(pipeline.profiles.fit(sparse.ints(bought["item"]), sparse.ints(bought["other"])) == 0)
-    fitting = classifier.predict(unknown, 30 * minutes)
-    account += f". It takes {fitting.sum():,} of {len(fitting):,} co-purchases of unknown fit to be compatible."
-    return Compatibility(unknown.head(len(fitting)).filter(fitting), account, precision, recall)
+    fits = classifier.predict(unknown, seconds)
+    return unknown.head(len(fits)).with_columns(fits=fits)

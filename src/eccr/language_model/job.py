@@ -1,7 +1,7 @@
 """One run of `train`: what the language model may learn from, how it is judged, and what it changes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -12,8 +12,9 @@ from eccr import sparse
 from eccr.behaviour.holdout import Holdout
 from eccr.language_model.compatibility import predict_fits
 from eccr.language_model.network import Network
+from eccr.language_model.predictor import Predictor
 from eccr.language_model.reranking import TABLES, Blend, Trial, best_sellers_first, halves, rerank
-from eccr.language_model.rewording import checked, leading_rows, reworded, sample_for_review
+from eccr.language_model.rewording import beside_the_teachers, checked, leading_rows, reworded
 from eccr.language_model.settings import TrainSettings
 from eccr.language_model.student import TEACHER_CACHE, Student, work_folder
 from eccr.language_model.teacher import Teacher
@@ -27,6 +28,7 @@ from eccr.store.versions import Version
 _NAMES = {"lists": "Everyday lists", "new_lists": "Lists of new pairs"}
 # The longest that each step after training may take, in seconds for each unit of `patience`.
 _JUDGING, _RERANKING, _REWORDING = 15, 45, 10
+_TRIED = 200  # held-out pairs that are worded
 
 
 @dataclass
@@ -78,7 +80,8 @@ class Job:
         resumed = f" (resumed at {progress.resumed_at / 60:.1f})" if progress.resumed_at else ""
         samples = ", ".join(f"{count:,} {task}" for task, count in progress.samples.items())
         self.account.append(
-            f"Trained {settings.backbone} for {progress.seconds / 60:.1f} minutes{resumed}: {samples} samples."
+            f"Trained {settings.backbone} for {progress.steps:,} steps in {progress.seconds / 60:.1f} minutes"
+            f"{resumed}: {samples} samples."
         )
         return student
 
@@ -87,7 +90,7 @@ class Job:
         if not any(most.values()) or not student.progress.samples.get("reranking"):
             return dict.fromkeys(TABLES, Blend(0, 0))
         with stage("Choosing the blend on held-out pairs"):
-            visible = replace(self.pipeline, shop=replace(self.pipeline.shop, history=self._holdout.visible))
+            visible = self.pipeline.with_history(self._holdout.visible)
             if fresh:
                 student.encoder.learn_companions(visible)
             trial, predictor = Trial(visible, self._halves[1], self._halves[0]), student.predictor(visible)
@@ -98,35 +101,49 @@ class Job:
         if fresh and any(blend.weight for blend in blends.values()):
             student.encoder.learn_companions(self.pipeline)  # nothing is left to judge, so it may now see everything
         predictor, profiles = student.predictor(self.pipeline), self.pipeline.profiles
-        titles, owners, leading = self.pipeline.shop.catalog.products["title"], profiles.fits.owners, []
         for table, blend in blends.items():
             # The ranker's lists are kept, or a second `train` would blend its model with the first one's.
             original = f"ranker_{table}"
             lists = self.tables[original] = self.version.table(original if self.version.has(original) else table)
-            chosen, count = best_sellers_first(lists, owners, profiles.products["sales"]), 0
+            chosen, count = best_sellers_first(lists, profiles), 0
             if blend.weight:
                 lists, count = rerank(lists, chosen, self.pipeline, predictor, blend.weight, _RERANKING * patience)
             self.tables[table] = lists
             self.account.append(f"{_NAMES[table]}: {_verdict(blend, count, len(chosen), fresh=fresh)}")
-            leading.append(leading_rows(lists, chosen, owners))
-        sentences = checked(predictor, leading[0], titles, _REWORDING * patience)
+        if student.settings.teacher.model:
+            self._reword(predictor, _REWORDING * patience)
+        else:
+            self.account.append("Reasons: unchanged. Without a --teacher, the model can only learn to repeat them.")
+        if fresh:
+            self._try_wording(predictor, _REWORDING * patience)
+
+    def _reword(self, predictor: Predictor, seconds: float) -> None:
+        lists, profiles = self.tables["lists"], self.pipeline.profiles
+        rows = leading_rows(lists, best_sellers_first(lists, profiles), profiles.fits.owners)
+        sentences = checked(predictor, rows, self.pipeline.shop.catalog.products["title"], seconds)
         self.tables |= {table: reworded(self.tables[table], sentences) for table in TABLES}
-        changed = sentences.filter("passed", pl.col("text") != pl.col("reason").cast(pl.String))
-        self.account.append(
-            f"Reasons: of {len(sentences):,} written for best sellers, {sentences['passed'].sum():,} passed the check, "
-            f"and {len(changed):,} of those differ from the evidence sentence."
-        )
-        if not fresh:
-            return
-        unseen = self.datasets.explanation.filter(split="test")
+        self.account.append(f"Reasons for best sellers: {_passed(sentences)}")
+
+    def _try_wording(self, predictor: Predictor, seconds: float) -> None:
+        unseen, profiles = self.datasets.explanation.filter(split="test"), self.pipeline.profiles
         unseen = unseen.filter(profiles.recommendable(sparse.ints(unseen["item"]), sparse.ints(unseen["other"])))
         if len(unseen):
-            sample = self.tables["explanations"] = sample_for_review(predictor, unseen, titles, _REWORDING * patience)
-            passed = sample["passed"].drop_nulls()
-            self.account.append(f"Reasons for held-out pairs: {passed.sum():,} of {len(passed):,} passed the check.")
+            sentences = checked(predictor, unseen[:_TRIED], self.pipeline.shop.catalog.products["title"], seconds)
+            self.tables["explanations"] = beside_the_teachers(predictor, sentences)
+            self.account.append(f"Sentences for held-out pairs: {_passed(sentences)}")
+
+
+def _passed(sentences: pl.DataFrame) -> str:
+    own = sentences.filter("passed", pl.col("text") != pl.col("reason").cast(pl.String))
+    return (
+        f"{sentences['passed'].sum():,} of {len(sentences):,} passed the check, "
+        f"and {len(own):,} of those differ from the evidence sentence."
+    )
 
 
 def _verdict(blend: Blend, reranked: int, lists: int, *, fresh: bool) -> str:
+    if not fresh and not blend.judged:
+        return "the order is unchanged, as it was when the model was trained."
     if blend.before is None or blend.after is None:
         return "the order is unchanged, as there are too few held-out pairs to show a gain."
     if not blend.weight:

@@ -10,7 +10,14 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer, GenerationConfig
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    GenerationConfig,
+    LogitsProcessor,
+)
 
 from eccr.errors import ConfigError
 from eccr.language_model.indexing import CODE_TOKENS
@@ -58,6 +65,28 @@ class _Packing(nn.Module):
         if batch.evidence is not None:
             others = others + self.evidence(batch.evidence)
         return torch.cat([self.anchor(batch.anchors)[:, None], others], 1)
+
+
+class _OnlyAnswers(LogitsProcessor):
+    """Each query's beams can only spell its own answers. transformers' prefix limit waits for a GPU once a beam."""
+
+    def __init__(self, spelt: list[list[list[int]]], start: int, end: int) -> None:
+        self.queries, self.start, self.end = len(spelt), start, end
+        self.following: dict[tuple[int, ...], set[int]] = defaultdict(set)
+        for query, answers in enumerate(spelt):
+            for answer in answers:
+                for length, token in enumerate(answer):
+                    self.following[query, *answer[:length]].add(token)
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Any:
+        beams = len(input_ids) // self.queries
+        allowed = [
+            (beam, token)
+            for beam, begun in enumerate(input_ids[:, self.start :].tolist())
+            for token in self.following.get((beam // beams, *begun), [self.end])
+        ]
+        at = tuple(torch.tensor(allowed, device=scores.device).T)
+        return torch.full_like(scores, -torch.inf).index_put_(at, scores[at])
 
 
 class Network(nn.Module):
@@ -181,20 +210,10 @@ class Network(nn.Module):
     def choose(self, prompts: list[str], options: list[list[str]]) -> Floats:
         """Beam search that can only spell a prompt's own options: the log-likelihood of the best five, else -inf."""
         read, spelt = self._read(prompts), [self._spelt(answers) for answers in options]
-        following: dict[tuple[int, ...], set[int]] = defaultdict(set)
-        for query, answers in enumerate(spelt):
-            for answer in answers:
-                for length, token in enumerate(answer):
-                    following[query, *answer[:length]].add(token)
-
-        def allowed(query: int, tokens: Tensor) -> list[int]:
-            return [
-                *following.get((query, *tokens[self._answer_start(read) :].tolist()), [self.tokenizer.eos_token_id])
-            ]
-
         beams = max(min(_BEAMS, len(options[0])), 2)
         search = {"num_beams": beams, "num_return_sequences": beams, "length_penalty": 0.0, "output_scores": True}
-        sequences, found = self._generate(read, **search, prefix_allowed_tokens_fn=allowed)
+        limit = _OnlyAnswers(spelt, self._answer_start(read), self.tokenizer.eos_token_id)
+        sequences, found = self._generate(read, **search, logits_processor=[limit])
         scores = np.full((len(prompts), len(options[0])), -np.inf, np.float32)
         for beam, (sequence, score) in enumerate(zip(sequences, found.sequences_scores.tolist(), strict=True)):
             spells = [sequence[: len(answer)] == answer for answer in spelt[beam // beams]]

@@ -7,6 +7,7 @@ import polars as pl
 
 from eccr import sparse
 from eccr.behaviour.graphs import Graph
+from eccr.catalog.profiles import Profiles
 from eccr.language_model.companions import surely_recommendable
 from eccr.language_model.predictor import Predictor
 from eccr.paper.hiding import among, as_pairs
@@ -19,19 +20,21 @@ WEIGHTS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 _STANDARD_ERRORS = 3  # above the usual 2, as the best of several weights is taken
 _FEWEST_LISTS, _MOST_JUDGED, _MOST_RERANKED = 50, 4000, 100_000
 _WANTED_OF_ORDERS = 20
+_NEAR_TWIN = 0.03  # of kinship
 _GAINS = 1 / np.log2(np.arange(10) + 2)
 
 
 def _movable(pipeline: Pipeline, items: Ints, others: Ints) -> Flags:
-    """Where the history is links, some pairs keep their places, as held-out links cannot judge them.
+    """Pairs that held-out history cannot judge keep their places.
 
-    A held-out link is never a known one. And how often a product without links is right depends only on how many
-    products the split happened to strip of theirs.
+    It takes a near twin for a right answer. Of links, a held-out one is never a known one, and how often a product
+    without any is right depends only on how many products the split happened to strip of theirs.
     """
-    purchases = pipeline.graphs.co_purchase
-    if purchases.groups:
-        return np.ones(len(items), np.bool_)
-    return np.asarray((sparse.values_at(purchases.counts, items, others) == 0) & (purchases.company[others] > 0))
+    purchases, traits = pipeline.graphs.co_purchase, pipeline.understanding.traits
+    movable = sparse.overlaps(traits, traits, items, others)[0] < _NEAR_TWIN
+    if not purchases.groups:
+        movable &= (sparse.values_at(purchases.counts, items, others) == 0) & (purchases.company[others] > 0)
+    return movable
 
 
 def _shortlists(lists: pl.DataFrame, chosen: Ints, pipeline: Pipeline) -> pl.DataFrame:
@@ -150,9 +153,9 @@ def choose_blend(ndcg: dict[float, np.ndarray]) -> Blend:
     return Blend(best, count, float(ndcg[0].mean()), float(ndcg[best].mean()))
 
 
-def best_sellers_first(lists: pl.DataFrame, owners: Ints, sales: pl.Series) -> Ints:
-    numbers = np.unique(lists["list"])
-    return sparse.ints(numbers[np.argsort(-sales.to_numpy()[owners[numbers]], kind="stable")])
+def best_sellers_first(lists: pl.DataFrame, profiles: Profiles) -> Ints:
+    numbers, sales = np.unique(lists["list"]), profiles.products["sales"].to_numpy()
+    return sparse.ints(numbers[np.argsort(-sales[profiles.fits.owners[numbers]], kind="stable")])
 
 
 def rerank(

@@ -8,7 +8,7 @@ from eccr.lists.schema import LISTS
 from eccr.sparse import Ints
 
 _REWORDED_PLACES = 3
-_MOST_REWORDED, _MOST_SAMPLED = 20_000, 200
+_MOST_REWORDED = 20_000
 
 
 def leading_rows(lists: pl.DataFrame, chosen: Ints, owners: Ints) -> pl.DataFrame:
@@ -37,9 +37,8 @@ def reworded(lists: pl.DataFrame, sentences: pl.DataFrame) -> pl.DataFrame:
     return joined.with_columns(reason=pl.coalesce("text", pl.col("reason").cast(pl.String))).select(*LISTS).cast(LISTS)
 
 
-def sample_for_review(predictor: Predictor, rows: pl.DataFrame, titles: pl.Series, seconds: float) -> pl.DataFrame:
-    """Two rows a pair: the `text` of each `source`, teacher and model. The model's may not have `passed`."""
-    sample = checked(predictor, rows.head(_MOST_SAMPLED), titles, seconds)
+def beside_the_teachers(predictor: Predictor, sample: pl.DataFrame) -> pl.DataFrame:
+    """Two rows for each `checked` pair: the `text` of each `source`, teacher and model."""
     taught = sample.with_columns(text=pl.Series(predictor.references(sample), dtype=pl.String), passed=None)
     parts = {"teacher": taught, "model": sample}
     columns = pl.col("item", "other", "text"), pl.col("passed").cast(pl.Boolean)

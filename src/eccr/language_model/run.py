@@ -3,22 +3,19 @@
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
 
-from eccr.behaviour.engine import workspace
-from eccr.errors import ConfigError, MissingExtraError, ModelError
+from eccr.errors import ConfigError, ModelError
+from eccr.language_model import require_llm
 from eccr.language_model.settings import TrainSettings, read_settings
 from eccr.language_model.stored import CARD, WEIGHTS
-from eccr.pipeline import Pipeline
+from eccr.pipeline import stored_pipeline
 from eccr.progress import stage
 from eccr.serving import Model
 from eccr.store.layout import Folder
-from eccr.store.shops import stored_shop
 from eccr.store.versions import Version, check_writable, new_version, open_version
 
 UNFINISHED_TRAINING = ".eccr-training"
-_EXTRA = ("accelerate", "openai", "peft", "safetensors", "torch", "torch_geometric", "transformers")
 
 
 def train(model: Model | Folder, *, announce: Callable[[str], None] = lambda line: None, **options: object) -> Model:
@@ -35,8 +32,7 @@ def train(model: Model | Folder, *, announce: Callable[[str], None] = lambda lin
         raise ModelError(f"{folder}: has no language model to apply. Train one first, for more than 0 minutes.")
     if not settings.minutes and (unused := sorted(settings.model_fields_set - {"minutes", "patience"})):
         raise ConfigError(f"train: 0 minutes applies the stored model as it is, so {unused[0]} cannot be set.")
-    if not all(map(find_spec, _EXTRA)):
-        raise MissingExtraError("Training", "llm")
+    require_llm("Training")
     _run(version, settings, announce)
     return Model(open_version(folder), keep=model)
 
@@ -48,9 +44,9 @@ def _run(version: Version, settings: TrainSettings, announce: Callable[[str], No
         from eccr.language_model.runtime import accelerator
         from eccr.language_model.student import Student, fingerprint
 
-    (shop, config), unfinished, fresh = stored_shop(version), version.folder / UNFINISHED_TRAINING, settings.minutes > 0
-    with workspace(config.behaviour) as (engine, scratch):
-        job = Job(version, Pipeline(shop, config, engine, scratch))
+    unfinished, fresh = version.folder / UNFINISHED_TRAINING, settings.minutes > 0
+    with stored_pipeline(version) as pipeline:
+        job = Job(version, pipeline)
         student = job.train(settings, unfinished, announce) if fresh else Student.load(version)
         if not accelerator().is_main_process:
             return

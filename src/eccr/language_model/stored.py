@@ -2,15 +2,10 @@
 
 from eccr.errors import ModelError
 from eccr.store.layout import Folder
-from eccr.store.versions import Draft, Version, open_version
+from eccr.store.versions import Draft, open_version
 
 WEIGHTS = "language_model"  # a folder: the backbone, its tokenizer and the item encoder
 CARD = f"{WEIGHTS}/card"  # JSON: how they were trained
-
-
-def is_testable(version: Version) -> bool:
-    """Whether there are weights. `stored_predictor` also checks that they never saw the pairs to be tested."""
-    return version.has(CARD)
 
 
 def carry_over(folder: Folder, draft: Draft) -> list[str]:

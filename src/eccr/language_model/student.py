@@ -128,5 +128,6 @@ class Student:
         card, folder = version.json(CARD), version.path(WEIGHTS)
         settings = TrainSettings.model_validate(card["settings"])
         network = Network.load(folder).to(accelerator().device).eval()
-        teacher = Teacher(settings.teacher, version.folder / TEACHER_CACHE)
+        # The folder may be someone else's, so the address in it gets no titles and no key.
+        teacher = Teacher(settings.teacher, version.folder / TEACHER_CACHE, asks=False)
         return cls(settings, network, ItemEncoder.load(folder), teacher, Progress(**card["progress"]))

@@ -83,6 +83,7 @@ class Teacher:
     settings: TeacherSettings
     cache: Path  # JSON Lines; each answer is added as it arrives
     announce: Callable[[str], None] = lambda line: None
+    asks: bool = True  # if not, what the cache lacks is an empty text
 
     @property
     def name(self) -> str:
@@ -103,7 +104,8 @@ class Teacher:
         chats = [_chat(*pair) for pair in zip(titles[rows["item"]], titles[rows["other"]], strict=True)]
         keys = [hashlib.sha256(json.dumps([model, chat]).encode()).hexdigest() for chat in chats]
         answers = self._cached()
-        if missing := {key: chat for key, chat in zip(keys, chats, strict=True) if key not in answers}:
+        missing = {key: chat for key, chat in zip(keys, chats, strict=True) if key not in answers}
+        if missing and self.asks:
             cached = sum(key in answers for key in keys)
             self.announce(
                 f"Making {len(missing):,} calls to {model} {f'at {url}' if url else 'here'} ({cached:,} cached)."
@@ -115,4 +117,4 @@ class Teacher:
                     answers[key] = at_most_fifty_words(reply)
                     print(f"\n{json.dumps({key: answers[key]})}", end="", file=cache, flush=True)
                     advance(1)
-        return [answers[key] for key in keys]
+        return [answers.get(key, "") for key in keys]

@@ -37,4 +37,20 @@ def account_of(pipeline: "Pipeline") -> list[str]:
     bases = first_ten["basis"].value_counts(normalize=True).sort("basis").iter_rows()
     shares = ", ".join(f"{share:.0%} {basis}" for basis, share in bases)
     got = f"{listed['list'].n_unique():,} of {count(len(products), 'product')} got a list"
-    return [*lines, f"{got} ({shares})." if shares else f"{got}."]
+    return [*lines, f"{got} ({shares})."] if shares else [*lines, f"{got}.", *_why_no_list(pipeline)]
+
+
+def _why_no_list(pipeline: "Pipeline") -> list[str]:
+    real = pipeline.profiles.products.filter("is_product")
+    if len(real) < 2:
+        return ["  A list takes at least two products."]
+    if not pipeline.shop.catalog.products["available"].filter(pipeline.profiles.offered).any():
+        return ["  No product is both for sale and in stock."]
+    if any(real[name].n_unique() == 1 and real[name][0] >= 0 for name in ("kind", "shop_type")):
+        return [
+            "  All are of one kind or product type, so they replace each other. If that is wrong, see `eccr inspect`."
+        ]
+    return [
+        "  Of the pairs that differ in kind, could fit and are in stock, none has enough evidence of going together.",
+        "  Fit again with more orders or products, or choose pairs yourself with `eccr rules pin`.",
+    ]

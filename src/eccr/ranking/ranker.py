@@ -38,7 +38,7 @@ class Lesson:
     importance: np.ndarray
 
 
-def _leading(counts: Matrix, merit: Floats, least: int) -> Matrix:
+def _leading(counts: Matrix, merit: np.ndarray, least: int) -> Matrix:
     """1 for each product's best pairs of `least` orders. One that seldom sells has none, and its best must do."""
     rows, most = sparse.row_numbers(counts), np.zeros(counts.shape[0], np.float32)
     np.maximum.at(most, rows, counts.data * (merit > 0))

@@ -3,19 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.util import find_spec
 from itertools import islice, product
 
-from eccr.errors import MissingExtraError
 from eccr.evaluation.methods.interface import Learner, Method, Options, Training
+from eccr.language_model import require_llm
 from eccr.progress import stage
 
 _PATIENCE = 2
-
-
-def require_torch(feature: str) -> None:
-    if not all(map(find_spec, ("torch", "torch_geometric", "transformers"))):
-        raise MissingExtraError(feature, "llm")
 
 
 def _grid(**choices: Iterable[float]) -> tuple[Options, ...]:
@@ -31,7 +25,7 @@ class Family:
 
     def learner(self) -> Learner:
         if self.needs_torch:
-            require_torch(self.label)
+            require_llm(self.label)
         module, function = self.home.split(".")
         learner: Learner = getattr(import_module(f"{__name__}.{module}"), function)
         return learner

@@ -10,10 +10,10 @@ import polars as pl
 import scipy.sparse as sp
 
 from eccr import sparse
+from eccr.behaviour.graphs import PairTest
 from eccr.pipeline import Pipeline
 from eccr.sparse import Floats, Ints, Matrix
 
-PairTest = Callable[[Ints, Ints], sparse.Flags]
 Options = Mapping[str, float]
 
 

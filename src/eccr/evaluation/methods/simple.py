@@ -1,7 +1,6 @@
 """Chance, best sellers, co-purchase counting, and our own lists read as a method."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,6 @@ from eccr import sparse
 from eccr.evaluation.methods.interface import Method, Options, Paths, Training, Vectors
 from eccr.inputs.shop import History
 from eccr.paper.hiding import as_pairs
-from eccr.pipeline import Pipeline
 from eccr.sparse import Matrix
 
 
@@ -52,7 +50,6 @@ def eccr(training: Training, options: Options) -> Iterator[Method]:
             as_pairs(pairs).with_columns(relation=pl.lit(relation), count=1.0)
             for relation, pairs in (("co_purchase", training.right), ("co_view", pipeline.substitutes))
         )
-        shop = replace(pipeline.shop, history=History(links=links))
-        pipeline = Pipeline(shop, pipeline.config, pipeline.engine, pipeline.scratch)
+        pipeline = pipeline.with_history(History(links=links))
     everyday, new = pipeline.lists
     yield Paths.listed(everyday if training.has_orders else new, training.size)

@@ -12,14 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from eccr.errors import ConfigError
-from eccr.evaluation.methods import require_torch
 from eccr.evaluation.paper_protocol import RULES, PaperProtocol
 from eccr.evaluation.results import Evaluation
-from eccr.evaluation.run import as_model, check_queries, whole_pipeline
+from eccr.evaluation.run import as_model, check_queries
 from eccr.evaluation.tables.layout import BASELINES, Plan, Run, markdown
 from eccr.exports import replacing
+from eccr.language_model import require_llm
 from eccr.language_model.settings import TrainSettings, read_settings
 from eccr.paper.datasets import build_datasets
+from eccr.pipeline import stored_pipeline
 from eccr.progress import stage
 from eccr.serving import Model
 from eccr.store.layout import Folder
@@ -36,20 +37,22 @@ def rerun_tables(
     product_type: str | None = None,
     popular: int | None = None,
     queries: int | None = None,
+    announce: Callable[[str], None] = lambda line: None,
     **settings: Any,
 ) -> str:
     """Write `out`/tables.md, and return its text. `settings` are those of `eccr.train`, such as `minutes`.
 
     The first of the `backbones` serves all tables. Anchors may be limited to a `product_type` and the `popular` ones.
+    `announce` is told how many calls a teacher needs before they start.
     """
     backbones = backbones or BACKBONES
     plan = Plan.around(read_settings({"indexing": "p2v", **settings, "backbone": backbones[0]}), backbones)
     if not plan.main.minutes:
         raise ConfigError("The tables need a training budget of more than 0 minutes.")
     check_queries(queries)
-    require_torch("Rerunning the paper's tables")
+    require_llm("Rerunning the paper's tables")
     model = as_model(model)
-    with whole_pipeline(model.version) as whole:
+    with stored_pipeline(model.version) as whole:
         protocol = PaperProtocol(build_datasets(whole, product_type=product_type, popular=popular), queries)
         if refusal := protocol.start().verdict:
             raise ConfigError(refusal[0])
@@ -60,7 +63,8 @@ def rerun_tables(
         steps: dict[str | TrainSettings, Callable[[], Run]] = {
             name: partial(_baseline, protocol, name) for name in (*RULES, *BASELINES)
         }
-        steps |= {each: partial(_language_model, protocol, each, Path(out) / "work") for each in plan.models()}
+        work = Path(out) / "work"
+        steps |= {each: partial(_language_model, protocol, each, work, announce) for each in plan.models()}
         runs, statistics = {}, protocol.datasets.statistics()
         with stage("Running the experiments", len(steps)) as advance:
             for name, step in steps.items():
@@ -100,12 +104,14 @@ def _baseline(protocol: PaperProtocol, name: str) -> Run:
     return Run(name=name, figures=result[name], options=dict(result.options.get(name, {})))
 
 
-def _language_model(protocol: PaperProtocol, settings: TrainSettings, work: Path) -> Run:
+def _language_model(
+    protocol: PaperProtocol, settings: TrainSettings, work: Path, announce: Callable[[str], None]
+) -> Run:
     import torch
 
     from eccr.language_model.experiments import train_on
 
-    predictor, result = train_on(protocol.datasets, settings, work), Evaluation("paper")
+    predictor, result = train_on(protocol.datasets, settings, work, announce), Evaluation("paper")
     protocol.add_language_model(result, predictor)
     [(name, figures)] = result.items()
     processor = f"{torch.get_num_threads()} of {os.cpu_count()} {platform.machine()} CPU threads"

@@ -69,13 +69,10 @@ def _pairs(model: Model, lots: pl.Series) -> pl.DataFrame:
 def _equation_1(model: Model) -> pl.DataFrame:
     # Counting is imported here because a server that nobody labels on never needs it.
     from eccr import sparse
-    from eccr.behaviour.engine import workspace
-    from eccr.pipeline import Pipeline
-    from eccr.store.shops import stored_shop
+    from eccr.pipeline import stored_pipeline
 
-    shop, config = stored_shop(model.version)
-    with workspace(config.behaviour) as (engine, scratch):
-        pairs = sparse.to_table(Pipeline(shop, config, engine, scratch).graphs.complements)
+    with stored_pipeline(model.version) as pipeline:
+        pairs = sparse.to_table(pipeline.graphs.complements)
     items, others = sparse.ints(pairs["row"]), sparse.ints(pairs["column"])
     coherent = model.judge().profiles.coherent(items, others)
     return pl.DataFrame({"item": items[coherent], "other": others[coherent]})
