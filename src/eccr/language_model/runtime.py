@@ -55,7 +55,8 @@ def pretrained(loader: Any, name: str, **options: object) -> Any:
 
 
 def pretrained_model(loader: Any, name: str, **options: object) -> Any:
-    return pretrained(loader, name, use_safetensors=True, dtype=torch.float32, **options)
+    # On a GPU, transformers would otherwise download compiled kernels and run them.
+    return pretrained(loader, name, use_safetensors=True, use_kernels=False, dtype=torch.float32, **options)
 
 
 def timed_batches(name: str, count: int, size: int, seconds: float) -> Iterator[slice]:
