@@ -65,6 +65,10 @@ def test_new_code_tokens_do_not_crowd_out_the_pretrained_words():
     assert p2v(batch).item() < packed(batch).item() + 3
 
 
+def test_no_backbone_fetches_compiled_kernels(tiny):
+    assert not Network(tiny["llama"]).backbone.use_kernels
+
+
 def test_ablations_leave_out_their_parts(datasets, tiny):
     ablated = {"complement_task": False, "substitution_task": False, "collision_token": False}
     predictor = train_on(datasets, TrainSettings(backbone=tiny["t5"], indexing="p2v", steps=3, **ablated))

@@ -1,13 +1,18 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
 import pytest
+from catalog.shops import demo
 
 from eccr import sparse
+from eccr.language_model.job import Job
 from eccr.language_model.reranking import WEIGHTS, Trial, choose_blend, halves, rerank
 from eccr.language_model.rewording import reworded
 from eccr.paper.hiding import among, as_pairs, without
+from eccr.pipeline import stored_pipeline
+from eccr.ranking.kind_links import members
 
 
 def scoring(score):
@@ -20,8 +25,8 @@ def scoring(score):
 @pytest.fixture(scope="module")
 def trial(datasets):
     pipeline = datasets.pipeline
-    hidden, ignored = halves(pipeline.count(pipeline.split(3).hidden).co_purchase, 0)
-    return Trial(without(pipeline, (hidden + ignored).tocsr()), hidden, ignored)
+    hidden = pipeline.count(pipeline.split(3).hidden).co_purchase
+    return Trial(without(pipeline, hidden.counts), hidden, halves(hidden, 0)[1])
 
 
 def test_noise_almost_never_gets_a_weight():
@@ -40,19 +45,41 @@ def test_too_few_lists_give_no_verdict():
 
 
 def test_the_halves_share_no_pair_in_either_direction(trial):
-    assert (trial.hidden.sign() != trial.hidden.sign().T).nnz == 0
-    assert trial.hidden.nnz and not among(as_pairs(trial.hidden), trial.ignored).any()
+    one, other = halves(trial.hidden, 0)
+    assert (one != one.T).nnz == 0
+    assert one.nnz and other.nnz and not among(as_pairs(one), other).any()
 
 
 def test_lessons_are_out_of_sample_and_skip_ignored_pairs(trial):
     lessons = trial.lessons()
-    assert len(lessons) > 50 and among(lessons, trial.hidden).all()
+    assert len(lessons) > 50 and among(lessons, trial.hidden.counts).all()
     assert not among(lessons, trial.pipeline.graphs.co_purchase.counts).any()
     assert not among(lessons.with_columns(other="candidates").explode("other"), trial.ignored).any()
 
 
+def test_dated_orders_teach_from_before_the_period_that_judges():
+    with stored_pipeline(demo().version) as whole:
+        job = Job(demo().version, whole)
+        teaching, judging = job.teaching(), job.judging()
+        seen = (trial.pipeline.graphs.co_purchase.groups for trial in (teaching, judging))
+        assert next(seen) + teaching.hidden.groups == next(seen)
+        assert judging.hidden.groups and not judging.ignored.nnz
+
+
+def test_near_twins_keep_their_places():
+    lists = demo().version.table("lists")
+    with stored_pipeline(demo().version) as whole:
+        thirds = members(sparse.ints(np.arange(whole.size) % 3), 3)
+        whole.understanding = replace(whole.understanding, traits=thirds)
+        backwards = scoring(lambda items, others: np.arange(others.size).reshape(others.shape) * 1.0)
+        changed, _ = rerank(lists, sparse.ints(lists["list"].unique()), whole, backwards, 1, 60)
+        twins = whole.profiles.fits.owners[lists["list"]] % 3 == lists["other"].to_numpy() % 3
+    assert twins.any() and changed.filter(twins).equals(lists.filter(twins))
+    assert (changed["other"] != lists["other"]).mean() > 0.3
+
+
 def test_a_model_that_knows_gets_a_weight_and_one_that_misleads_gets_none(trial):
-    answers = 20 * (trial.hidden.toarray() > 0)
+    answers = 20 * (trial.hidden.counts.toarray() > 0)
     knowing, misleading = (scoring(lambda items, others, sign=sign: sign * answers[items, others]) for sign in (1, -1))
     blend = trial.blend(knowing, "new_lists", 1, 60)
     assert blend.weight > 0 and blend.after > blend.before

@@ -19,6 +19,7 @@ class Holdout:
     visible: History
     hidden: History
     method: str  # in words, for the record
+    by_time: bool = False
 
 
 def _drawn(number: str, seed: int, share: float) -> str:
@@ -65,6 +66,7 @@ def hold_out(history: History, size: int, engine: Engine, folder: Path, seed: in
         History(kept, views if history.views else None, visible_links),
         History(held, None, hidden_links),
         "; ".join(methods),
+        by_time=day is not None,
     )
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
+from eccr.behaviour.graphs import Graph
 from eccr.behaviour.holdout import Holdout
 from eccr.language_model.compatibility import predict_fits
 from eccr.language_model.network import Network
@@ -19,10 +20,9 @@ from eccr.language_model.settings import TrainSettings
 from eccr.language_model.student import TEACHER_CACHE, Student, work_folder
 from eccr.language_model.teacher import Teacher
 from eccr.paper.datasets import Datasets, build_datasets
-from eccr.paper.hiding import among, cut, without
+from eccr.paper.hiding import among, without
 from eccr.pipeline import Pipeline
 from eccr.progress import stage
-from eccr.sparse import Matrix
 from eccr.store.versions import Version
 
 _NAMES = {"lists": "Everyday lists", "new_lists": "Lists of new pairs"}
@@ -48,24 +48,45 @@ class Job:
         return self.pipeline.split(self.pipeline.config.seed)
 
     @cached_property
-    def _halves(self) -> tuple[Matrix, Matrix]:
-        return halves(self.pipeline.count(self._holdout.hidden).co_purchase, self.pipeline.config.seed)
+    def _hidden(self) -> Graph:
+        return self.pipeline.count(self._holdout.hidden).co_purchase
+
+    @cached_property
+    def _visible(self) -> Pipeline:
+        return self.pipeline.with_history(self._holdout.visible)
+
+    def teaching(self) -> Trial:
+        """Half of the hidden pairs teach, and the other half judge.
+
+        Of dated orders an earlier period teaches, or the model would know what sells in the season that judges it.
+        """
+        seed, secret = self.pipeline.config.seed, self.datasets.hidden
+        if self._holdout.by_time:
+            earlier = self._visible.split(seed)
+            later = self._visible.count(earlier.hidden).co_purchase
+            return Trial(without(self.pipeline, secret, earlier.visible), later, secret)
+        judging = halves(self._hidden, seed)[1]
+        return Trial(without(self.pipeline, secret, self._holdout.visible), self._hidden, (judging + secret).tocsr())
+
+    def judging(self) -> Trial:
+        size, seed = self.pipeline.size, self.pipeline.config.seed
+        taught = sparse.empty(size, size) if self._holdout.by_time else halves(self._hidden, seed)[0]
+        return Trial(self._visible, self._hidden, taught)
 
     def train(self, settings: TrainSettings, parent: Path, announce: Callable[[str], None]) -> Student:
         """Learn from a shop that lacks both the paper's held-out pairs and the history that will judge the blend."""
         seed, secret = self.pipeline.config.seed, self.datasets.hidden
         network = Network.for_training(settings.backbone, settings.indexing, seed)
         work = work_folder(parent, self.datasets, settings)
-        visible, (taught, judging) = without(self.pipeline, secret, self._holdout.visible), self._halves
-        compatible = None
+        teaching = self.teaching()
+        visible, compatible = teaching.pipeline, None
         if settings.compatibility_minutes:
             found = predict_fits(visible, settings, work)
             compatible = found.pairs
             self.account.append(found.account)
         with stage("Preparing what to learn from"):
             datasets = build_datasets(visible, hold_out=False, compatible=compatible)
-            taught = cut(taught, secret)
-            lessons = Trial(visible, taught, (judging + secret).tocsr()).lessons()
+            lessons = teaching.lessons()
             # Lists also hold pairs that nobody bought together, and those need sentences too.
             owners = visible.profiles.fits.owners
             chosen = np.random.default_rng(seed).permutation(np.arange(len(owners), dtype=np.int32))
@@ -90,10 +111,9 @@ class Job:
         if not any(most.values()) or not student.progress.samples.get("reranking"):
             return dict.fromkeys(TABLES, Blend(0, 0))
         with stage("Choosing the blend on held-out pairs"):
-            visible = self.pipeline.with_history(self._holdout.visible)
             if fresh:
-                student.encoder.learn_companions(visible)
-            trial, predictor = Trial(visible, self._halves[1], self._halves[0]), student.predictor(visible)
+                student.encoder.learn_companions(self._visible)
+            trial, predictor = self.judging(), student.predictor(self._visible)
             return {table: trial.blend(predictor, table, most[table], _JUDGING * patience) for table in TABLES}
 
     def apply(self, student: Student, blends: dict[str, Blend], patience: float, *, fresh: bool) -> None:

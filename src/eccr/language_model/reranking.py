@@ -10,8 +10,9 @@ from eccr.behaviour.graphs import Graph
 from eccr.catalog.profiles import Profiles
 from eccr.language_model.companions import surely_recommendable
 from eccr.language_model.predictor import Predictor
-from eccr.paper.hiding import among, as_pairs
+from eccr.paper.hiding import among, as_pairs, cut
 from eccr.pipeline import Pipeline
+from eccr.ranking.answers import right_answers
 from eccr.sparse import Flags, Floats, Ints, Matrix
 
 TABLES = ("lists", "new_lists")
@@ -19,7 +20,6 @@ DEPTH = 30
 WEIGHTS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 _STANDARD_ERRORS = 3  # above the usual 2, as the best of several weights is taken
 _FEWEST_LISTS, _MOST_JUDGED, _MOST_RERANKED = 50, 4000, 100_000
-_WANTED_OF_ORDERS = 20
 _NEAR_TWIN = 0.03  # of kinship
 _GAINS = 1 / np.log2(np.arange(10) + 2)
 
@@ -78,11 +78,11 @@ def _order(queries: pl.DataFrame, scores: Floats, weight: float) -> np.ndarray:
 
 
 def halves(hidden: Graph, seed: int) -> tuple[Matrix, Matrix]:
-    """Hidden pairs with their strengths: a half to learn from, a half to judge by. Mirror images stay together."""
-    strength = hidden.strength("weight")
-    marks = np.random.default_rng([seed, 1]).random(strength.shape[0])
-    first = (marks[sparse.row_numbers(strength)] + marks[strength.indices]) % 1 < 0.5
-    return sparse.with_values(strength, strength.data * first), sparse.with_values(strength, strength.data * ~first)
+    """A half of the hidden pairs to learn from, and a half to judge by. Mirror images stay together."""
+    pairs = hidden.counts
+    marks = np.random.default_rng([seed, 1]).random(pairs.shape[0])
+    first = (marks[sparse.row_numbers(pairs)] + marks[pairs.indices]) % 1 < 0.5
+    return sparse.with_values(pairs, first), sparse.with_values(pairs, ~first)
 
 
 @dataclass(frozen=True)
@@ -90,18 +90,19 @@ class Trial:
     """The lists of a visible history, and hidden pairs that they should hold."""
 
     pipeline: Pipeline
-    hidden: Matrix
+    hidden: Graph
     ignored: Matrix  # hidden pairs that are kept for another use, and so are neither right nor wrong
 
     def _queries(self, table: str) -> tuple[pl.DataFrame, Matrix]:
         profiles, purchases = self.pipeline.profiles, self.pipeline.graphs.co_purchase
-        items, others = sparse.row_numbers(self.hidden), self.hidden.indices
-        usable = surely_recommendable(profiles, items, others) & _movable(self.pipeline, items, others)
-        if table == "new_lists":
-            usable &= sparse.values_at(purchases.counts, items, others) == 0
-        wanted = sparse.with_values(self.hidden, self.hidden.data * usable)
-        if purchases.groups:
-            wanted = sparse.best_entries(wanted, _WANTED_OF_ORDERS)
+
+        def allowed(items: Ints, others: Ints) -> Flags:
+            known = (sparse.values_at(purchases.counts, items, others) > 0) & (table == "new_lists")
+            return surely_recommendable(profiles, items, others) & ~known
+
+        wanted = cut(right_answers(self.hidden, allowed), self.ignored)
+        movable = _movable(self.pipeline, sparse.row_numbers(wanted), wanted.indices)
+        wanted = sparse.with_values(wanted, wanted.data * movable)
         lists = self.pipeline.lists[TABLES.index(table)].filter(pl.col("list") < len(profiles.kinds))
         lists = lists.filter(~among(lists.rename({"list": "item"}), self.ignored))
         anchors = np.random.default_rng(self.pipeline.config.seed).permutation(np.flatnonzero(np.diff(wanted.indptr)))
@@ -121,7 +122,7 @@ class Trial:
         queries, wanted = self._queries(table)
         queries, scores = _model_scores(predictor, queries, seconds)
         items, candidates = sparse.ints(queries["item"]), queries["candidates"].to_numpy()
-        hits = (sparse.values_at(wanted, items.repeat(DEPTH), candidates.ravel()) > 0).reshape(-1, DEPTH)
+        hits = sparse.values_at(wanted, items.repeat(DEPTH), candidates.ravel()).reshape(-1, DEPTH)
         ideal = _GAINS.cumsum()[np.diff(wanted.indptr)[items].clip(1, len(_GAINS)) - 1]
         ndcg = {
             weight: np.take_along_axis(hits, _order(queries, scores, weight), 1)[:, : len(_GAINS)] @ _GAINS / ideal

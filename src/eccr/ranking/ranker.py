@@ -6,8 +6,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eccr import sparse
-from eccr.behaviour.graphs import Graph, telling
+from eccr.behaviour.graphs import Graph
 from eccr.catalog.profiles import Profiles
+from eccr.ranking.answers import right_answers
 from eccr.ranking.candidates import Candidates, find_candidates
 from eccr.ranking.features import Features, describe_pairs, prior_score
 from eccr.ranking.network import Network, train_network
@@ -15,8 +16,7 @@ from eccr.ranking.signals import Signals
 from eccr.sparse import Floats, Ints, Matrix
 
 KNOWN, CANDIDATES = 110, 150
-_MOST_ANCHORS, _PARTNERS = 8000, 10
-_FREQUENT = 0.4
+_MOST_ANCHORS = 8000
 _FEWEST_PAIRS, _WRONG_PER_RIGHT, _STEADY_ROWS = 200, 10, 400_000
 
 
@@ -38,34 +38,8 @@ class Lesson:
     importance: np.ndarray
 
 
-def _leading(counts: Matrix, merit: np.ndarray, least: int) -> Matrix:
-    """1 for each product's best pairs of `least` orders. One that seldom sells has none, and its best must do."""
-    rows, most = sparse.row_numbers(counts), np.zeros(counts.shape[0], np.float32)
-    np.maximum.at(most, rows, counts.data * (merit > 0))
-    enough = counts.data >= most.clip(None, least)[rows]
-    return sparse.best_entries(sparse.with_values(counts, merit.clip(0) * enough), _PARTNERS).sign()
-
-
-def _wanted(hidden: Graph, profiles: Profiles) -> Matrix:
-    """How right each recommendable hidden pair is, up to 1. Every link is right.
-
-    Of orders, a pair is partly right for being frequent, which favours best sellers, and partly for being particular
-    to its anchor.
-    """
-    counts = hidden.counts
-    rows = sparse.row_numbers(counts)
-    usable = profiles.recommendable(rows, counts.indices)
-    if not hidden.groups:
-        return sparse.with_values(counts, usable)
-    expected = hidden.expected(rows, counts.indices)
-    usable &= (hidden.lift(counts.data, rows, counts.indices) >= 2) & telling(counts.data, expected)
-    excess = (counts.data - expected) * usable
-    particular = excess / np.sqrt(expected + 1) * (counts.data >= 2 * expected)
-    return _FREQUENT * _leading(counts, excess, 3) + (1 - _FREQUENT) * _leading(counts, particular, 2)
-
-
 def set_questions(hidden: Graph, profiles: Profiles, seed: int) -> Questions:
-    wanted = _wanted(hidden, profiles)
+    wanted = right_answers(hidden, profiles.recommendable)
     anchors = np.flatnonzero(np.diff(wanted.indptr))
     # Shoppers look at best sellers most, so those are likelier to be drawn.
     waits = np.random.default_rng(seed).exponential(size=len(anchors)) / hidden.totals["count"][anchors]
