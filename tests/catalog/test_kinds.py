@@ -88,6 +88,12 @@ def test_fees_are_told_from_goods_with_like_names(title):
     assert eccr.inspect(with_fees(), title)["status"]["is_product"] == (title in GOODS)
 
 
+def test_a_typed_product_keeps_a_name_that_is_a_fee_elsewhere():
+    filed = {"Porto": "Wine", "Carriage": "Prams", "Postage": "Other", "Red Wine with Cork": "Wine", "Baby Hat": "Hats"}
+    model = fitted(*((title, {"product_type": name}) for title, name in filed.items()))
+    assert [row["title"] for row in eccr.inspect(model)["left_out"]["products"]] == ["Postage"]
+
+
 def test_a_product_for_men_ranks_below_one_for_women_beside_a_woman_s():
     model = fitted("Women's Ski Jacket", "Men's Ski Gloves", "Women's Ski Gloves", "Kids Ski Helmet")
     found = listed(model, "Women's Ski Jacket")

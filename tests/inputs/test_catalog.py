@@ -21,6 +21,11 @@ def test_ids_are_text(read):
     assert read("item_id,title\n0017,A\n17,B\nNA,C\n1e3,D\n").titles == {"0017": "A", "17": "B", "1e3": "D", "NA": "C"}
 
 
+def test_entities_are_read_in_types_and_attributes_too(read):
+    catalog = read("item_id,title,product_type,brand\na,Mug,Cups &amp; Mugs,Acme&reg;\n").catalog
+    assert (catalog.products["product_type"].item(), catalog.attributes["value"].item()) == ("Cups & Mugs", "Acme®")
+
+
 def test_cells_and_attributes(read):
     catalog = read(
         "SKU,Product Name,Description,Category,Tags,Price,In stock?,Memory Type,Cost\n"

@@ -33,6 +33,7 @@ class DuckDB:
                 "memory_limit": settings.memory_limit,
                 "temp_directory": str(scratch / "spill"),
                 "preserve_insertion_order": False,
+                "allocator_background_threads": True,  # or it keeps hundreds of megabytes after each query
                 "autoinstall_known_extensions": False,
             }
         )

@@ -27,11 +27,13 @@ def find_fees(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettin
     found = find_phrases(words, [*services, *senses()["phrase"]]).with_columns(service=pl.col("phrase").is_in(services))
     # One word such as "charge" or "tip" also ends the names of real products, which shops file under a type or brand.
     typed = products["product_type"].is_not_null().gather(found["row"])
-    telling = (pl.col("length") > 1) | (pl.col("words") == 1) | ~pl.lit(typed)
+    thing = in_dictionary(pl.col("phrase"), 0.3)
+    foreign = ~pl.col("phrase").is_in(listed("services.en")) & (len(found) > 0 and is_english(tokens))
+    telling = (pl.col("length") > 1) | ((pl.col("words") == 1) & ~thing & ~foreign) | ~pl.lit(typed)
     # A word that is also a thing, such as "carriage", is that thing after "baby" or "wooden".
     concrete = in_dictionary(pl.col("word"), 0.3) | pl.col("word").is_in(listed("colours", "materials", "audiences"))
     described = words.filter(concrete, pl.col("after") > 0)["row"].implode()
-    telling &= ~(in_dictionary(pl.col("phrase"), 0.3) & pl.col("row").is_in(described))
+    telling &= ~(thing & pl.col("row").is_in(described))
     found = found.filter(pl.col("service").all().over("row"), pl.col("after") == 0, telling)
     fees = np.bincount(pl.concat([found["row"], _till_lines(products, tokens)]), minlength=len(products)) > 0
     ids = products["item_id"]

@@ -60,9 +60,8 @@ def _affinity(terms: Matrix, pairs: Matrix) -> Matrix:
 def _adjacent(size: int, reach: int = 8) -> Matrix:
     """Products with neighbouring ids. Shops number a range, or a season's arrivals, together."""
     steps = np.r_[-reach:0, 1 : reach + 1]
-    others = np.arange(size)[:, None] + steps
-    rows, at = np.nonzero((others >= 0) & (others < size))
-    return sparse.matrix(rows, others[rows, at], 1 / np.sqrt(np.abs(steps[at])), (size, size))
+    weights = sparse.floats(np.abs(steps) ** -0.5)[:, None].repeat(size, 1)
+    return sp.dia_array((weights, steps), shape=(size, size)).tocsr()
 
 
 def _standing(graphs: Graphs, strongest: Matrix, lookalikes: Matrix) -> dict[str, Floats]:
