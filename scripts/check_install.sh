@@ -23,10 +23,11 @@ needs_spark() { env/bin/eccr fit --catalog catalog.csv --orders orders.csv --eng
 needs_llm() { env/bin/eccr train --model demo-model --steps 2 --patience 0.05; }
 
 check_server() {
-  local address path
+  local address path deadline=$((SECONDS + 120))
   needs_server >server.log &
   until address=$(grep -so -m1 'http://[0-9.:]*' server.log); do
     kill -0 $!
+    ((SECONDS < deadline))
     sleep 0.2
   done
   for path in "" docs openapi.json $(cd env/lib/*/site-packages/eccr/server && find static -type f); do

@@ -43,6 +43,12 @@ def test_the_merchants_rule_is_learnt_and_extends_the_coherent_set(vouched, tiny
     assert len(after) > len(before) and among(found.pairs, as_matrix(after, 192)).all()
 
 
+def test_a_resumed_run_keeps_the_fits_that_it_judged(vouched, tiny, tmp_path):
+    earlier = pl.DataFrame({"item": [0, 1], "other": [4, 5], "fits": [True, False]})
+    earlier.write_parquet(tmp_path / "fits.parquet")
+    assert predict_fits(vouched, settings(tiny, 200), tmp_path).pairs.rows() == [(0, 4)]
+
+
 def test_an_imprecise_classifier_is_not_used(vouched, tiny, tmp_path):
     found = predict_fits(vouched, settings(tiny, 1), tmp_path)
     assert found.pairs.is_empty() and "It is not used" in found.account

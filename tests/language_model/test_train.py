@@ -164,3 +164,9 @@ def test_bad_options_are_refused_and_change_nothing(fitted, arguments, error, ca
     raised = CliRunner().invoke(app, ["train", "--model", str(folder), *arguments.split()]).exception
     assert isinstance(raised, error) and cause in str(raised) and "secret" not in str(raised)
     assert open_version(folder).id == fitted.version.id
+
+
+def test_a_released_model_folder_can_be_trained(tiny, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "released" / "format-1", tmp_path / "model")
+    before = eccr.load(folder).table()
+    assert eccr.train(folder, backbone=tiny["t5"], steps=2, patience=0.001).table().equals(before)

@@ -40,3 +40,13 @@ def test_the_next_run_removes_a_killed_process_s_folder_and_nothing_else(tmp_pat
     with Scratch():
         pass
     assert list(tmp_path.iterdir()) == [tmp_path / "eccr-notes"]
+
+
+def test_a_live_folder_without_its_lock_and_a_link_to_another_are_left(tmp_path):
+    live, elsewhere = Scratch(), tmp_path / "notes"
+    (live.path.parent / "lock").unlink()
+    (elsewhere / "files").mkdir(parents=True)
+    (elsewhere / "lock").touch()
+    Path(f"{live.path.parent}-link").symlink_to(elsewhere)
+    with Scratch():
+        assert live.path.is_dir() and (elsewhere / "files").is_dir()

@@ -50,12 +50,19 @@ class Graph:
     age: Floats  # days from a product's first appearance to the history's end; 0 if it has none with a date
     idle: Floats  # the same from its last
     company: Floats  # the sum of a product's pair counts
-    groups: int  # orders or sessions; 0 where the pairs came as links, which are significant as given
+    links: Matrix  # the pairs that came ready-made, which are significant as given
+    groups: int  # orders or sessions; 0 where all pairs are links
     oversized: int
+
+    def is_link(self, items: Ints, others: Ints) -> Flags:
+        return values_at(self.links, items, others) > 0 if self.links.nnz else np.zeros(len(items), np.bool_)
 
     def expected(self, items: Ints, others: Ints) -> Floats:
         """Pair counts if products met by chance, in groups of the sizes that they were seen in."""
-        return floats(self.company[items] * self.company[others] / self._meetings)
+        expected = floats(self.company[items] * self.company[others] / self._meetings)
+        if self.groups and self.links.nnz:
+            expected[self.is_link(items, others)] = 0
+        return expected
 
     @cached_property
     def _meetings(self) -> float:
@@ -153,6 +160,7 @@ def _graph(counted: Counts | None, links: pl.DataFrame, size: int, dropped: Flag
     totals = {name: np.zeros(size, np.float32) for name in _MEASURES}
     count = pl.col("count").fill_null(1).cast(pl.Float32)
     pairs = links.filter(pl.col("item") < pl.col("other")).select("item", "other", **dict.fromkeys(_MEASURES, count))
+    given = matrix(pairs["item"], pairs["other"], ~(dropped[pairs["item"]] | dropped[pairs["other"]]), (size, size))
     for side in ("item", "other"):
         for name in _MEASURES:
             totals[name] += np.bincount(pairs[side], pairs[name], size)
@@ -178,7 +186,18 @@ def _graph(counted: Counts | None, links: pl.DataFrame, size: int, dropped: Flag
     weights = pairs["weight"].to_numpy()[layout.data]
     recents = weights if pairs["recent"].equals(pairs["weight"]) else pairs["recent"].to_numpy()[layout.data]
     groups, oversized = (counted.groups, counted.oversized) if counted else (0, 0)
-    return Graph(counts, weights, recents, totals, days[0], days[1], row_sums(counts), groups, oversized)
+    return Graph(
+        counts,
+        weights,
+        recents,
+        totals,
+        days[0],
+        days[1],
+        row_sums(counts),
+        (given + given.T).tocsr(),
+        groups,
+        oversized,
+    )
 
 
 def _ubiquitous(counted: Counts | None, size: int) -> Flags:

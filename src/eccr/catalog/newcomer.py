@@ -15,6 +15,7 @@ from eccr.catalog.profiles import PROFILES, Profiles
 from eccr.catalog.statements import read_statements, with_spelt_values
 from eccr.catalog.words import find_phrases, stems, tokenise
 from eccr.config import Config, KindSettings
+from eccr.inputs.assemble import unescaped
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import ATTRIBUTES, COMPATIBLE, PRODUCTS, Catalog
 from eccr.sparse import Ints
@@ -59,7 +60,8 @@ def profile_beside(
     config: Config,
 ) -> Newcomer:
     """`lookalikes` has the `list` and `likeness` of the products with the nearest titles."""
-    cells = {snake_case(name): value for name, value in attributes.items()}
+    texts = unescaped(pl.Series(list(attributes.values()), dtype=pl.String))
+    cells = dict(zip(map(snake_case, attributes), texts, strict=True))
     row = pl.DataFrame([{"item_id": "", "title": title, "product_type": cells.pop("product_type", None)}], PRODUCTS)
 
     # Its lookalikes, with their kinds held fixed, give its words their sense in this shop.

@@ -126,6 +126,8 @@ def store_baseline(model: Model | Folder) -> int:
 
 def write_datasets(model: Model | Folder, out: Folder, **anchors: Any) -> pl.DataFrame:
     """The paper's four datasets as files. Returns their statistics. `product_type` and `popular` limit the anchors."""
+    if Path(out).exists() and any(Path(out).iterdir()):
+        raise ConfigError(f"{out}: holds other files. Write the datasets to a new or empty folder.")
     with stored_pipeline(as_model(model).version) as whole:
         datasets = build_datasets(whole, **anchors)
         datasets.write(Path(out))

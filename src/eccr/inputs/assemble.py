@@ -37,7 +37,7 @@ def assemble(
     products = products.with_columns(
         pl.col("categories", "tags").fill_null([]),
         pl.col("available", "sellable").fill_null(True),
-        _usual_spelling(pl.col("product_type").map_batches(_unescaped, pl.String)),
+        _usual_spelling(pl.col("product_type").map_batches(unescaped, pl.String)),
         title=pl.coalesce("title", "item_id"),
     )
     items = products.select("item_id", item=pl.int_range(pl.len(), dtype=pl.Int32))
@@ -51,7 +51,7 @@ def assemble(
         return rows.select("item", "variant", pl.exclude("item", "variant", "item_id", "variant_id"))
 
     attributes = _complete(attributes, dict.fromkeys(["item_id", "variant_id", "name", "value"], pl.String()))
-    attributes = attributes.with_columns(pl.col("value").map_batches(_unescaped, pl.String))
+    attributes = attributes.with_columns(pl.col("value").map_batches(unescaped, pl.String))
     return Catalog(
         products.select(PRODUCTS.names()),
         variants.select(VARIANTS.names()),
@@ -61,7 +61,7 @@ def assemble(
     )
 
 
-def _unescaped(texts: pl.Series) -> pl.Series:
+def unescaped(texts: pl.Series) -> pl.Series:
     """Without HTML entities. `R&D` and `Black&reg` stay, since an entity ends in `;`."""
     texts = texts.str.replace_all(r"&(?:amp;)+(#?\w+;)", "&$1")  # escaped twice
     entities = texts.str.extract_all(r"&#?\w{1,32};").explode().drop_nulls().unique().to_list()
@@ -72,7 +72,7 @@ def _unescaped(texts: pl.Series) -> pl.Series:
 
 def clean_titles(titles: pl.Series) -> pl.Series:
     """One line of plain text."""
-    return _unescaped(titles).str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars().replace("", None)
+    return unescaped(titles).str.replace_all(r"[\s\p{Cc}]+", " ").str.strip_chars().replace("", None)
 
 
 def plain_text(markup: pl.Series) -> pl.Series:

@@ -13,6 +13,7 @@ _NEUTRAL, _DANGLING = (frozenset(_RULES[name].split()) for name in ("neutral", "
 _CLAIMS = {re.compile(rf"(?<!\S)(?:{pattern})(?!\S)"): set(needs) for pattern, needs in _RULES["claims"].items()}
 _WRONG_ROLES = [re.compile(pattern) for pattern in _RULES["roles"]["patterns"]]
 _FEWEST_WORDS, _MOST_WORDS, _MOST_DESCRIBING = 3, 25, 4
+_ATTRIBUTES = ("brand", "range", "colour", "pattern", "material")
 _NEGATIONS = {"no", "non", "not", "without"}
 
 
@@ -46,7 +47,8 @@ def _facts(row: Mapping[str, Any]) -> set[str]:
         "fit": row["fit_on"] is not None,
         "merchant": row["fit_on"] == "merchant",
         "match": row["match_on"] is not None,
-        row["match_on"]: row["match_on"] in ("brand", "range", "colour", "pattern", "material"),
+        # The evidence sentence says only "Also lime" where that may be a flavour rather than a colour.
+        row["match_on"]: row["match_on"] in _ATTRIBUTES and not (row["reason"] or "").startswith("Also "),
         "bought": row["orders"] is not None,
         "often": (row["orders"] or 0) >= OFTEN,
         "kinds": row["kinds_source"] is not None,

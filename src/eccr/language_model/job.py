@@ -56,7 +56,7 @@ class Job:
         return self.pipeline.with_history(self._holdout.visible)
 
     def teaching(self) -> Trial:
-        """Half of the hidden pairs teach, and the other half judge.
+        """Lists to learn from. Of links and undated orders, half of the hidden pairs teach and the other half judge.
 
         Of dated orders an earlier period teaches, or the model would know what sells in the season that judges it.
         """

@@ -20,21 +20,20 @@ DEPTH = 30
 WEIGHTS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 _STANDARD_ERRORS = 3  # above the usual 2, as the best of several weights is taken
 _FEWEST_LISTS, _MOST_JUDGED, _MOST_RERANKED = 50, 4000, 100_000
-_NEAR_TWIN = 0.03  # of kinship
+_NEAR_TWIN = 0.03  # the kinship from which `cautious` has lowered a score
 _GAINS = 1 / np.log2(np.arange(10) + 2)
 
 
 def _movable(pipeline: Pipeline, items: Ints, others: Ints) -> Flags:
     """Pairs that held-out history cannot judge keep their places.
 
-    It takes a near twin for a right answer. Of links, a held-out one is never a known one, and how often a product
-    without any is right depends only on how many products the split happened to strip of theirs.
+    Shoppers buy two of a kind, so it would reward likely twins. A held-out link is never a known one. And
+    how often a product without links is right depends only on how many products the split stripped of theirs.
     """
     purchases, traits = pipeline.graphs.co_purchase, pipeline.understanding.traits
     movable = sparse.overlaps(traits, traits, items, others)[0] < _NEAR_TWIN
-    if not purchases.groups:
-        movable &= (sparse.values_at(purchases.counts, items, others) == 0) & (purchases.company[others] > 0)
-    return movable
+    movable &= ~purchases.is_link(items, others)
+    return movable if purchases.groups else movable & (purchases.company[others] > 0)
 
 
 def _shortlists(lists: pl.DataFrame, chosen: Ints, pipeline: Pipeline) -> pl.DataFrame:
@@ -123,7 +122,9 @@ class Trial:
         queries, scores = _model_scores(predictor, queries, seconds)
         items, candidates = sparse.ints(queries["item"]), queries["candidates"].to_numpy()
         hits = sparse.values_at(wanted, items.repeat(DEPTH), candidates.ravel()).reshape(-1, DEPTH)
-        ideal = _GAINS.cumsum()[np.diff(wanted.indptr)[items].clip(1, len(_GAINS)) - 1]
+        best = sparse.to_table(sparse.best_entries(wanted[items], len(_GAINS)))
+        places = best.select(pl.col("value").rank("ordinal", descending=True).over("row") - 1).to_series()
+        ideal = np.bincount(best["row"], best["value"].to_numpy() * _GAINS[places], len(items))
         ndcg = {
             weight: np.take_along_axis(hits, _order(queries, scores, weight), 1)[:, : len(_GAINS)] @ _GAINS / ideal
             for weight in (0.0, *WEIGHTS)

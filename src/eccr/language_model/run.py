@@ -46,6 +46,8 @@ def _run(version: Version, settings: TrainSettings, announce: Callable[[str], No
 
     unfinished, fresh = version.folder / UNFINISHED_TRAINING, settings.minutes > 0
     with stored_pipeline(version) as pipeline:
+        if version.table("list_owners")["item"].to_list() != pipeline.profiles.fits.owners.tolist():
+            raise ModelError(f"{version.folder}: this release reads its variants differently. Run `eccr fit` again.")
         job = Job(version, pipeline)
         student = job.train(settings, unfinished, announce) if fresh else Student.load(version)
         if not accelerator().is_main_process:

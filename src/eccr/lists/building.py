@@ -22,6 +22,7 @@ from eccr.ranking.signals import Signals
 _BLOCK, _BATCH = 500, 15_000  # anchors that are scored, and that are worded, at once
 _CLOSE_MATCH = 6  # a shared range, rather than a colour or a large brand
 _FLOOR = 0.08  # of a list's best score
+_HALF_SCORE_ODDS = 1.0  # above 0, so that good pairs do not all crowd near a score of 1
 _LABELLED_ODDS = 2.0
 _LINKED_ODDS = 2.0  # the ranker never meets a visible link, so it cannot learn their worth
 
@@ -30,7 +31,7 @@ def build_lists(
     signals: Signals, ranker: Ranker, titles: pl.Series, labels: pl.DataFrame, settings: ListSettings
 ) -> Iterator[list[pl.DataFrame]]:
     """The rows of both lists, for one batch of anchors after another."""
-    profiles, from_links = signals.profiles, not signals.graphs.co_purchase.groups
+    profiles = signals.profiles
     owners, bought, alike = profiles.fits.owners, signals.bought, signals.lookalikes
     listed = profiles.products["is_product"].to_numpy() | signals.graphs.ubiquitous
     anchors = sparse.ints(np.flatnonzero(listed[owners]))
@@ -44,18 +45,19 @@ def build_lists(
         pairs = find_candidates(signals, anchors[part], KNOWN, max(CANDIDATES, settings.depth + 50))
         features, items, others = describe_pairs(signals, pairs), owners[pairs.lists], pairs.others
         count, label = features["count"], sparse.values_at(labelled, items, others)
-        odds = ranker.score(features) + _LINKED_ODDS * from_links * (count > 0) + _LABELLED_ODDS * (label > 0)
+        is_link = signals.graphs.co_purchase.is_link(items, others)
+        odds = ranker.score(features) + _LINKED_ODDS * is_link + _LABELLED_ODDS * (label > 0)
         via, via_other = (sparse.overlaps(*sides, items, others)[1] for sides in ((alike, bought), (bought, alike)))
         # A short list is better than filler: a pair needs a reason to be in one.
         linked = sparse.values_at(kind_sources, profiles.kinds[items], profiles.kinds[others]) > 0
         close = features["fit"] | (features["match"] >= _CLOSE_MATCH)
-        supported = (count > 0) & (telling(count, features["expected"]) | from_links)
+        supported = is_link | telling(count, features["expected"])
         supported |= (via >= 0) | (via_other >= 0) | close | linked
         scored = pl.DataFrame(
             {
                 "list": pairs.lists,
                 "other": others,
-                "score": cautious(expit(odds - 1), features),
+                "score": cautious(expit(odds - _HALF_SCORE_ODDS), features),
                 "floor": _FLOOR * cautious(1, features) * (linked & close),
                 "orders": np.ceil(count).astype(np.int32),
                 "via": via,

@@ -75,16 +75,15 @@ class Newcomers:
         fits = profiles.fit(anchor, others) > 0
         doubt = ~fits & profiles.fits.doubtful(anchor, others)
         unknown = pl.lit(None, pl.Int32)
+        bonus = pl.Series(0.05 * fits + 0.005 * profiles.match(anchor, others))
         scored = scored.with_columns(
             list=anchor,
             other=others,
-            score=(pl.col("score").fill_null(0) + pl.Series(0.1 * fits + 0.01 * profiles.match(anchor, others))).clip(
-                0, 1
-            ),
+            score=(pl.col("score").fill_null(0) + bonus).clip(0, 1),
             orders=unknown,
             via_other=unknown,
             kind=profiles.kinds[others],
-            title=self._products["title"].gather(items).rank("dense"),
+            title=self._products["title"].gather(items).str.to_lowercase().rank("dense"),
         ).filter(profiles.recommendable(anchor, others) & ~doubt)
         settings = self._config.lists
         rows = with_facts(shortlist(scored, settings.depth, settings.variety), profiles, self._kind_sources)

@@ -52,8 +52,6 @@ class Datasets:
     def write(self, folder: Path) -> None:
         """One Parquet file a task, in the shop's own ids, with the products' titles and the statistics."""
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise ConfigError(f"{folder}: holds other files. Write the datasets to a new or empty folder.")
         products = self.pipeline.shop.catalog.products
         ids = products["item_id"]
         for task in TASKS:

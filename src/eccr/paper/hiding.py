@@ -46,6 +46,9 @@ class _Blind(Pipeline):
         weights, recents = graph.weights[shown], graph.recents[shown]
         return replace(graph, counts=counts, weights=weights, recents=recents, company=sparse.row_sums(counts))
 
+    def with_history(self, history: History) -> Pipeline:
+        return without(self, self.hidden, history)
+
     def count(self, history: History) -> Graphs:
         graphs = super().count(history)
         return replace(

@@ -24,13 +24,14 @@ def right_answers(hidden: Graph, allowed: PairTest) -> Matrix:
     Of orders, a pair is partly right for being frequent, which favours best sellers, and partly for being particular
     to its anchor.
     """
-    counts = hidden.counts
-    rows = sparse.row_numbers(counts)
-    usable = allowed(rows, counts.indices)
+    links = sparse.with_values(hidden.links, allowed(sparse.row_numbers(hidden.links), hidden.links.indices))
     if not hidden.groups:
-        return sparse.with_values(counts, usable)
+        return links
+    counts, rows = hidden.counts, sparse.row_numbers(hidden.counts)
     expected = hidden.expected(rows, counts.indices)
-    usable &= (hidden.lift(counts.data, rows, counts.indices) >= 2) & telling(counts.data, expected)
+    usable = allowed(rows, counts.indices) & telling(counts.data, expected)
+    usable &= hidden.lift(counts.data, rows, counts.indices) >= 2
     excess = (counts.data - expected) * usable
     particular = excess / np.sqrt(expected + 1) * (counts.data >= 2 * expected)
-    return _FREQUENT * _leading(counts, excess, 3) + (1 - _FREQUENT) * _leading(counts, particular, 2)
+    graded = _FREQUENT * _leading(counts, excess, 3) + (1 - _FREQUENT) * _leading(counts, particular, 2)
+    return graded.maximum(links).tocsr()

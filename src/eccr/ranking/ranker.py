@@ -48,11 +48,11 @@ def set_questions(hidden: Graph, profiles: Profiles, seed: int) -> Questions:
 
 def make_lesson(signals: Signals, questions: Questions, seed: int) -> Lesson:
     profiles, wanted, random = signals.profiles, questions.wanted, np.random.default_rng(seed)
-    # A hidden link is never a visible one.
     pairs = find_candidates(signals, questions.anchors, 0 if questions.from_links else KNOWN, CANDIDATES)
     right = sparse.values_at(wanted, pairs.lists, pairs.others)
     # Most candidates are wrong, so a sample of those teaches as much in less time.
     kept = (right > 0) | (random.random(len(right)) * len(right) < _WRONG_PER_RIGHT * right.sum())
+    kept &= ~signals.graphs.co_purchase.is_link(pairs.lists, pairs.others)  # a visible link is never a hidden one
     pairs, right = Candidates(*(values[kept] for values in pairs)), right[kept]
     features = describe_pairs(signals, pairs)
     coherent = (right > 0) & profiles.coherent(pairs.lists, pairs.others)

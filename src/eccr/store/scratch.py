@@ -45,7 +45,8 @@ def _sweep() -> None:
     for files in Path(gettempdir()).glob(f"{_PREFIX}*/{_FILES}"):
         root = files.parent
         with suppress(OSError):  # such as the lock's Timeout
-            if not root.is_symlink() and (os.name == "nt" or root.stat().st_uid == os.getuid()):
+            ours = not root.is_symlink() and (os.name == "nt" or root.stat().st_uid == os.getuid())
+            if ours and (root / _LOCK).exists():  # a cleaner of old files may have taken a live process's lock
                 lock = FileLock(root / _LOCK)
                 lock.acquire(blocking=False)
                 _remove(root, lock)
