@@ -75,7 +75,7 @@ class Newcomers:
         fits = profiles.fit(anchor, others) > 0
         doubt = ~fits & profiles.fits.doubtful(anchor, others)
         unknown = pl.lit(None, pl.Int32)
-        bonus = pl.Series(0.05 * fits + 0.005 * profiles.match(anchor, others))
+        bonus = pl.Series(0.1 * fits + 0.01 * profiles.match(anchor, others))
         scored = scored.with_columns(
             list=anchor,
             other=others,
