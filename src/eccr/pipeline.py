@@ -1,11 +1,12 @@
 """The one path from a shop's clean data to its lists. `fit` runs it on everything, and `evaluate` on a part."""
 
+import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryFile, mkdtemp
 from typing import NamedTuple
 
 import numpy as np
@@ -122,13 +123,26 @@ class Pipeline:
         vouched = pl.concat([self.shop.compatible.filter("compatible"), self.labels.filter("good")], how="diagonal")
         return build_signals(self.profiles, graphs, self.titles, available, vouched, self.config.seed)
 
+    @contextmanager
+    def _graphs_on_disk(self) -> Iterator[None]:
+        """Learning builds graphs of its own, and in a large shop the two sets would make the peak of memory."""
+        if self.size <= _HELD_IN_MEMORY:
+            yield
+            return
+        with TemporaryFile(dir=self.scratch) as file:
+            pickle.dump(self.graphs, file, pickle.HIGHEST_PROTOCOL)
+            del self.graphs
+            yield
+            file.seek(0)
+            self.graphs = pickle.load(file)
+
     @cached_property
     def ranker(self) -> Ranker:
         """Learnt by hiding a slice of the history. A small shop hides several, to have enough to learn from."""
         if not self.graphs.co_purchase.counts.nnz:
             return Ranker()
         self.titles  # noqa: B018
-        with stage("Learning to rank"):
+        with stage("Learning to rank"), self._graphs_on_disk():
             lessons, seed = [], self.config.seed
             for turn in range(_MOST_LESSONS):
                 parts = self.split(seed + turn + 1, by_time=not turn)

@@ -69,6 +69,12 @@ def test_the_order_of_rows_changes_nothing():
     assert again.table(50, new_only=True).equals(demo().table(50, new_only=True))
 
 
+def test_a_shop_too_large_for_memory_gets_the_same_lists(monkeypatch):
+    expected, shop = demo().table(50), demo_shop()
+    monkeypatch.setattr("eccr.pipeline._HELD_IN_MEMORY", 10)
+    assert eccr.fit(shop.catalog, orders=shop.orders, events=shop.events).table(50).equals(expected)
+
+
 def test_labels_from_the_review_page_shape_the_next_fit(tmp_path):
     model = fitted(*CAMPING, model=tmp_path)
     first, *_, last = listed(model, "Tent")

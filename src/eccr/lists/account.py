@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 
 def account_of(pipeline: "Pipeline") -> list[str]:
+    lists = pipeline.ranked.scans[0]  # first, as building them needs the memory that `graphs` would hold
     products, graphs, profiles = pipeline.shop.catalog.products, pipeline.graphs, pipeline.profiles
     lines = []
     for flags, what in ((pipeline.fees, "as fees or services"), (graphs.ubiquitous, "as part of most orders")):
@@ -32,7 +33,7 @@ def account_of(pipeline: "Pipeline") -> list[str]:
         lines.append(f"{history} to train a ranker: lists lean on the catalog and on general knowledge of retail.")
 
     in_stock = pl.col("other").is_in(products["available"].arg_true().cast(pl.Int32).implode())
-    listed = pipeline.ranked.scans[0].filter(pl.col("list") < len(products), in_stock).select("list", "basis").collect()
+    listed = lists.filter(pl.col("list") < len(products), in_stock).select("list", "basis").collect()
     first_ten = listed.filter(pl.int_range(pl.len()).over("list") < 10)
     bases = first_ten["basis"].value_counts(normalize=True).sort("basis").iter_rows()
     shares = ", ".join(f"{share:.0%} {basis}" for basis, share in bases)

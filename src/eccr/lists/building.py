@@ -19,7 +19,7 @@ from eccr.ranking.features import cautious, describe_pairs
 from eccr.ranking.ranker import CANDIDATES, KNOWN, Ranker
 from eccr.ranking.signals import Signals
 
-_BLOCK, _BATCH = 500, 15_000  # anchors that are scored, and that are worded, at once
+_BLOCK, _BATCH = 500, 10_000  # anchors that are scored, and that are worded, at once
 _CLOSE_MATCH = 6  # a shared range, rather than a colour or a large brand
 _FLOOR = 0.08  # of a list's best score
 _HALF_SCORE_ODDS = 1.0  # above 0, so that good pairs do not all crowd near a score of 1
