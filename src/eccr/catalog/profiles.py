@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
+from eccr.catalog import knowledge
 from eccr.catalog.fit import Fits, signs
 from eccr.catalog.matches import Matches
 from eccr.sparse import Flags, Ints, compiled
@@ -69,6 +70,14 @@ class Profiles:
     def offered(self) -> Flags:
         """The products that may be recommended whenever they are in stock."""
         return np.array(self.products["is_product"] & self.products["sellable"])
+
+    @cached_property
+    def consumable(self) -> Flags:
+        """The products that are eaten or used on the body. One of an unknown kind counts as most of the shop does."""
+        kinds = knowledge.kinds()
+        of_kind = kinds["department"].is_in(knowledge.words("consumable_departments"))
+        found = self.products["kind_name"].replace_strict(kinds["kind"], of_kind, default=None, return_dtype=pl.Boolean)
+        return found.fill_null(2 * found.sum() > found.count()).to_numpy()
 
     def same_kind(self, lists: Ints, others: Ints) -> Flags:
         return same_kinds(self.kinds, self.types, self.fits.owners[lists], self.fits.owners[others])

@@ -4,26 +4,17 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.catalog import knowledge
 from eccr.catalog.fit import VOUCHED
 from eccr.catalog.profiles import Profiles
 from eccr.lists.schema import BASES, KIND_SOURCES, LISTS
 from eccr.lists.wording import WORDED, reason
-from eccr.sparse import Flags, Ints, Matrix
+from eccr.sparse import Ints, Matrix
 
 
 def _taken(table: pl.DataFrame, rows: Ints) -> pl.DataFrame:
     """The table's rows, with text as categories; all null where the number is negative."""
     blank_first = pl.concat([table.clear(1), table]).with_columns(pl.col(pl.String).cast(pl.Categorical))
     return blank_first[np.maximum(rows + 1, 0).astype(np.uint32)]
-
-
-def _consumable(kind_names: pl.Series) -> Flags:
-    """The products that are eaten or used on the body. One of an unknown kind counts as most of the shop does."""
-    kinds = knowledge.kinds()
-    of_kind = kinds["department"].is_in(knowledge.words("consumable_departments"))
-    found = kind_names.replace_strict(kinds["kind"], of_kind, default=None, return_dtype=pl.Boolean)
-    return found.fill_null(2 * found.sum() > found.count()).to_numpy()
 
 
 def with_facts(pairs: pl.DataFrame, profiles: Profiles, kind_sources: Matrix) -> pl.DataFrame:
@@ -49,10 +40,9 @@ def with_facts(pairs: pl.DataFrame, profiles: Profiles, kind_sources: Matrix) ->
     )
     borrowed = pl.any_horizontal(pl.col("via", "via_other").is_not_null(), pl.col("kinds_source") == "orders")
     bought, similar, catalog = (pl.lit(name, LISTS["basis"]) for name in BASES[:3])
-    consumable = _consumable(profiles.products["kind_name"])
     table = table.with_columns(
         is_device=devices[others],
-        consumable=consumable[items] | consumable[others],
+        consumable=profiles.consumable[items] | profiles.consumable[others],
         basis=pl.when(pl.col("orders").is_not_null()).then(bought).when(borrowed).then(similar).otherwise(catalog),
     )
     # Many pairs have the same sentence, which is worded once.
