@@ -1,0 +1,51 @@
+"""The one shape of knowledge, whoever supplied it."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import polars as pl
+
+# Where two sources speak of the same thing, the later one wins.
+SOURCES = ("shipped", "student", "orders", "teacher", "merchant")
+NOT_A_PRODUCT = "not a product"
+RESTRICTIONS = ("adult", "tobacco", "weapon", "alcohol", "prescription")
+
+PRODUCTS = pl.Schema(
+    {
+        "item_id": pl.String(),
+        "kind": pl.String(),  # lower case; null where the source cannot tell
+        "fits": pl.String(),  # "dimension:value", joined by ";"
+        "set": pl.String(),
+        "restricted": pl.String(),  # one of RESTRICTIONS
+        "source": pl.String(),
+        "sureness": pl.Float32(),  # the chance that the kind is right
+    }
+)
+# Each kind's rows are best first. A row without an `other_kind` says that nothing goes with the kind.
+RELATIONS = pl.Schema(
+    {
+        "kind": pl.String(),
+        "other_kind": pl.String(),
+        "same_set": pl.Boolean(),
+        "why": pl.String(),  # what the other product does for the shopper, as a reason would say it
+        "binds": pl.String(),  # dimensions, joined by ";". One that any row names binds only the kinds of those rows.
+        "source": pl.String(),
+    }
+)
+# Verdicts on single pairs, in one direction.
+PAIRS = pl.Schema({"item_id": pl.String(), "other_id": pl.String(), "good": pl.Boolean(), "source": pl.String()})
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    products: pl.DataFrame = field(default_factory=PRODUCTS.to_frame)
+    relations: pl.DataFrame = field(default_factory=RELATIONS.to_frame)
+    pairs: pl.DataFrame = field(default_factory=PAIRS.to_frame)
+
+    def tables(self) -> dict[str, pl.DataFrame]:
+        return {"products": self.products, "relations": self.relations, "pairs": self.pairs}
+
+    def replacing(self, source: str, new: "Knowledge") -> Self:
+        """This knowledge, with `new` in place of all that `source` had said."""
+        kept = (table.filter(pl.col("source") != source) for table in self.tables().values())
+        return type(self)(*map(pl.concat, zip(kept, new.tables().values(), strict=True)))
