@@ -19,7 +19,7 @@ from eccr.language_model.tasks import Tasks
 from eccr.language_model.teacher import Teacher
 from eccr.language_model.trainer import Course, fine_tune
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import stored_pipeline
+from eccr.paper.study import stored_study
 from eccr.store.versions import open_version
 
 TASK = "recommendation"
@@ -51,15 +51,15 @@ def _ranking_rate(predictor, rows, rounds):
 def measure(model, backbone="google-t5/t5-small", steps=12, rounds=5):
     """Queries a second for each form, in training and in ranking, and the two ratios."""
     rates = {"training": {}, "ranking": {}}
-    with stored_pipeline(open_version(model)) as pipeline:
-        datasets = build_datasets(pipeline)
+    with stored_study(open_version(model)) as study:
+        datasets = build_datasets(study)
         encoder, rows = ItemEncoder.learn(datasets, companions=False), datasets.recommendation.filter(split="train")
         for form, indexing in FORMS.items():
             settings = TrainSettings(indexing=indexing)
-            network = Network.for_training(backbone, indexing, pipeline.config.seed).to(accelerator().device)
+            network = Network.for_training(backbone, indexing, study.config.seed).to(accelerator().device)
             tasks = Tasks(encoder.encode(datasets.visible, settings), indexing == "packed")
-            rates["training"][form] = _training_rate(network, tasks, rows, pipeline.scratch / form, steps)
-            predictor = Predictor(network, tasks, Teacher(settings.teacher, pipeline.scratch / "teacher"), {})
+            rates["training"][form] = _training_rate(network, tasks, rows, study.counter.scratch / form, steps)
+            predictor = Predictor(network, tasks, Teacher(settings.teacher, study.counter.scratch / "teacher"), {})
             rates["ranking"][form] = _ranking_rate(predictor, rows, rounds)
     return {job: rate | {"ratio": rate["packed"] / rate["paper"]} for job, rate in rates.items()}
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from eccr.catalog import knowledge
+from eccr.knowledge import shipped
 
 Numbers = NDArray[np.int64]
 
@@ -57,7 +57,7 @@ def _zipf(rng: np.random.Generator, choices: int, size: int) -> Numbers:
 
 def _related_kinds(count: int) -> pl.DataFrame:
     """Phones and the kinds nearest to them by what goes with what, so that even a small shop has complements."""
-    table = knowledge.kinds()
+    table = shipped.kinds()
     goes_with = dict(table.select("kind", "goes_with").iter_rows())
     chosen: list[str] = []
     for start in ["phone", *goes_with]:
@@ -87,7 +87,7 @@ def _catalog(
         return vocabulary.gather(family * per_family + _zipf(rng, per_family, size))
 
     def sometimes(name: str, chance: float) -> pl.Series:
-        vocabulary = pl.Series(sorted(knowledge.words(name))).shuffle(int(rng.integers(2**31))).str.to_titlecase()
+        vocabulary = pl.Series(sorted(shipped.words(name))).shuffle(int(rng.integers(2**31))).str.to_titlecase()
         return vocabulary.gather(_zipf(rng, len(vocabulary), size)).set(pl.Series(rng.random(size) > chance), None)
 
     # Neighbouring families are near misses, such as "Bakomix 11" and "Bakomix 11 Pro".

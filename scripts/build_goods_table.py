@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-DATA = Path(__file__).resolve().parents[1] / "src/eccr/catalog/data"
+DATA = Path(__file__).resolve().parents[1] / "src/eccr/knowledge/data"
 # How far a sense counts as a good, by lexicographer file: artifact, food, natural object, plant, substance.
 GOODNESS = {"06": 1.0, "13": 1.0, "17": 0.3, "20": 0.5, "27": 0.5}
 # The digit for each part of speech in a sense key. Satellite adjectives (5) are numbered with the other adjectives.

@@ -9,12 +9,12 @@ if TYPE_CHECKING:
     from eccr.evaluation.run import evaluate as evaluate
     from eccr.fitting import fit as fit
     from eccr.language_model.run import train as train
-    from eccr.lists.inspection import inspect as inspect
     from eccr.sample.run import demo as demo
     from eccr.server.run import serve as serve
     from eccr.serving import Model as Model
     from eccr.serving import Recommendation as Recommendation
     from eccr.serving import load as load
+    from eccr.serving.inspection import inspect as inspect
     from eccr.store.versions import rollback as rollback
 
 # Each name is imported on first use, so that a look-up never loads the training stack.
@@ -26,7 +26,7 @@ _HOMES = {
     "demo": "sample.run",
     "evaluate": "evaluation.run",
     "fit": "fitting",
-    "inspect": "lists.inspection",
+    "inspect": "serving.inspection",
     "load": "serving",
     "rollback": "store.versions",
     "serve": "server.run",

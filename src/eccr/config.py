@@ -56,8 +56,14 @@ class BehaviourSettings(Settings):
 
 class ListSettings(Settings):
     depth: int = Field(default=50, ge=1, le=100, description="How many recommendations are kept for each product.")
+    min_confidence: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="The least chance that a shopper finds a pair sensible, for it to be shown.",
+    )
     variety: float = Field(
-        default=0.05, ge=0, lt=1, description="How much each repeat of a kind lowers the next one's score."
+        default=0.5, ge=0, lt=1, description="How much each repeat of a kind lowers the next one's score."
     )
 
 

@@ -1,29 +1,40 @@
 """`fit`: from a shop's files to a new version in its model folder."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
 
 import polars as pl
 
-from eccr import sparse
-from eccr.behaviour.engine import workspace
+from eccr.behaviour.engine import Engine, workspace
 from eccr.catalog.checks import check_names
-from eccr.config import ConfigSource, read_config
+from eccr.catalog.words import tokenise
+from eccr.config import Config, ConfigSource, read_config
+from eccr.errors import ModelError
 from eccr.inputs.read import read_shop
+from eccr.inputs.shop import Shop
 from eccr.inputs.tables import Source
-from eccr.language_model.stored import carry_over
-from eccr.lists.account import account_of
-from eccr.pipeline import LABELS, Pipeline
+from eccr.inputs.wording import count
+from eccr.knowledge.folder import read_knowledge, unknown_products
+from eccr.knowledge.tables import Knowledge
+from eccr.lists import stages
+from eccr.lists.account import what_was_left_out, what_was_made
+from eccr.lists.saved import write_saved
+from eccr.lists.steadiness import held_places
 from eccr.progress import stage
 from eccr.serving import Model
+from eccr.store.carried import carry_over
 from eccr.store.layout import Folder, fingerprint
 from eccr.store.scratch import Scratch
-from eccr.store.shops import write_shop
+from eccr.store.shops import stored_knowledge, stored_shop, write_shop, write_supplied
 from eccr.store.state import State
-from eccr.store.versions import Draft, check_writable, new_version, open_version
+from eccr.store.versions import Version, check_writable, current_id, new_version, open_version
+
+_HELD_IN_MEMORY = 100_000  # products. A larger shop counts twice and sets its lists aside, to lower the peak.
 
 Sources = Source | Sequence[Source] | None
 
@@ -36,6 +47,7 @@ def fit(
     links: Sources = None,
     compatible: Source | None = None,
     config: ConfigSource = None,
+    knowledge: Folder | None = None,
     engine: str = "duckdb",
     model: Folder | None = None,
     fictional: bool = False,
@@ -43,12 +55,15 @@ def fit(
     """Build every product's list from paths or pandas, Polars or Arrow tables.
 
     The model is saved in the folder `model`. Without one, it lasts as long as the returned object.
+    `knowledge` is a folder of kinds, fits and relations, which the model keeps for later fits.
     """
     settings, started = read_config(config), time.time()
     temporary = Scratch() if model is None else None
     folder = temporary.path if temporary else Path(model or "")
     check_writable(folder)
     orders, events, links = _several(orders), _several(events), _several(links)
+    previous, given = _previous(folder), None if knowledge is None else read_knowledge(Path(knowledge))
+    supplied = stored_knowledge(previous) if previous else Knowledge()
     with workspace(settings.behaviour, engine) as (counter, scratch):
         shop, account = read_shop(
             catalog=catalog,
@@ -61,22 +76,80 @@ def fit(
             scratch=scratch,
         )
         check_names(shop.catalog, settings)
-        pipeline = Pipeline(shop, settings, counter, scratch, _labels(folder, shop.catalog.products["item_id"]))
-        account += account_of(pipeline)
+        if given is not None:
+            supplied = supplied.updated(given)
+            relations = count(given.relations["other_kind"].count(), "relation")
+            account.append(f"{knowledge}: {count(len(given.products), 'product')} and {relations}.")
+            account += unknown_products(given, shop.catalog.products["item_id"], Path(knowledge or ""))
         about = {
             "platform": shop.catalog.platform,
-            "config": settings.model_dump(mode="json"),
             "fictional": fictional,
             # Stock updates made after the catalog was exported still hold.
             "catalog_read_at": min([started, *(Path(file).stat().st_mtime for file in _files([catalog]))]),
             "inputs": [fingerprint(file) for file in _files([catalog, compatible, *orders, *events, *links])],
             "split": {"seed": settings.seed},
         }
-        with stage("Saving"), new_version(folder) as draft:
-            account += carry_over(folder, draft)
-            draft.write_json("about", about | {"account": account})
-            _write(draft, pipeline)
+        _publish(folder, previous, shop, supplied, settings, counter, scratch, about | {"input_account": account})
     return Model(open_version(folder), keep=temporary)
+
+
+def refit(version: Version, knowledge: Knowledge, records: Mapping[str, pl.DataFrame] | None = None) -> Model:
+    """New lists from a version's own data, with this supplied knowledge. `records` are more tables to keep in it."""
+    (shop, config), about = stored_shop(version), version.json("about")
+    with workspace(config.behaviour) as (engine, scratch):
+        _publish(version.folder, version, shop, knowledge, config, engine, scratch, about, records, only_after=version)
+    return Model(open_version(version.folder))
+
+
+def _previous(folder: Path) -> Version | None:
+    with suppress(ModelError):
+        return open_version(folder)
+    return None
+
+
+def _publish(
+    folder: Path, previous: Version | None, shop: Shop, knowledge: Knowledge, config: Config, engine: Engine,
+    scratch: Path, about: dict[str, Any], records: Mapping[str, pl.DataFrame] | None = None,
+    only_after: Version | None = None,
+) -> None:  # fmt: skip
+    products = shop.catalog.products
+    tokens, large = tokenise(products["title"]), len(products) > _HELD_IN_MEMORY
+    counter = stages.make_counter(shop, tokens, config, engine, scratch)
+    with stage("Counting what goes together"):
+        graphs = counter.count(shop.history)
+    understood = stages.understand(shop, knowledge, tokens, graphs, counter.fees, config)
+    if large:
+        del graphs
+    ranker = stages.learn_ranker(shop, understood, counter, counter.count, config)
+    labels = State(folder).labelled_pairs().with_columns(source=pl.lit("label"))
+    verdicts = stages.pair_verdicts(shop, pl.concat([knowledge.pairs.sort("source", descending=True), labels]))
+    with stage("Finding candidates"):
+        graphs = counter.count(shop.history) if large else graphs
+        scorer = stages.make_scorer(shop, understood, graphs, verdicts, config.seed)
+    held = held_places(previous, products["item_id"], config, knowledge, verdicts)
+    batches = stages.list_batches(shop, scorer, ranker, config, held)
+    parts = [[_aside(rows, scratch) if large else rows.lazy() for rows in batch] for batch in batches]
+    lists = [pl.concat(scans) for scans in zip(*parts, strict=True)]
+
+    profiles = understood.profiles
+    account = [*about.get("input_account", []), *what_was_left_out(products, profiles, graphs, counter)]
+    account += what_was_made(products, profiles, graphs, ranker, lists[0])
+    with stage("Saving"), new_version(folder) as draft:
+        if only_after and current_id(folder) != only_after.id:
+            raise ModelError(f"{folder}: the model changed while this command ran, so nothing was saved. Run it again.")
+        account += carry_over(previous, draft)
+        draft.write_json("about", about | {"account": account, "config": config.model_dump(mode="json")})
+        write_shop(draft, shop)
+        write_supplied(draft, knowledge)
+        write_saved(draft, understood, scorer, ranker, verdicts)
+        for name, table in [*zip(stages.TABLES, lists, strict=True), *(records or {}).items()]:
+            draft.write_table(name, table)
+
+
+def _aside(rows: pl.DataFrame, scratch: Path) -> pl.LazyFrame:
+    path = Path(mkdtemp(dir=scratch)) / "lists.arrow"
+    rows.write_ipc(path, compression="lz4")
+    return pl.scan_ipc(path, glob=False)
 
 
 def _several(sources: Sources) -> list[Source]:
@@ -87,25 +160,3 @@ def _several(sources: Sources) -> list[Source]:
 
 def _files(sources: Sequence[Source | None]) -> list[Folder]:
     return [source for source in sources if isinstance(source, str | PathLike)]
-
-
-def _labels(folder: Path, item_ids: pl.Series) -> pl.DataFrame:
-    """What people said of pairs on the review page, for the products that are still in the catalog."""
-    number = {
-        name: pl.col(f"{name}_id").replace_strict(item_ids, pl.int_range(len(item_ids), eager=True), default=None)
-        for name in ("item", "other")
-    }
-    return State(folder).labelled_pairs().select(**number, good="good").drop_nulls().cast(LABELS)
-
-
-def _write(draft: Draft, pipeline: Pipeline) -> None:
-    write_shop(draft, pipeline.shop)
-    tables = pipeline.profiles.to_tables() | {
-        "bought": sparse.to_table(pipeline.graphs.co_purchase.counts).filter(pl.col("row") < pl.col("column")),
-        "kind_sources": sparse.to_table(pipeline.ranked.kind_sources),
-    }
-    for name, table in tables.items():
-        draft.write_table(name, table)
-    for name, scan in zip(("lists", "new_lists"), pipeline.ranked.scans, strict=True):
-        draft.write_table(name, scan)
-    draft.write_json("lexicon", asdict(pipeline.understanding.lexicon))

@@ -9,7 +9,7 @@ from catalog.shops import catalog, demo, fitted, listed, orders, truth
 
 import eccr
 from eccr.behaviour.engine import workspace
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.store.shops import stored_shop
 
 THINGS = ["Tent", "Sleeping Bag", "Teapot", "Mug", "Hammer", "Nails", "Dog Lead", "Dog Collar", "Candle", "Vase"]
@@ -21,7 +21,7 @@ PAIRS = [THINGS[at : at + 2] for at in range(0, len(THINGS), 2)]
 def pipeline_of(model):
     shop, config = stored_shop(model.version)
     with workspace(config.behaviour) as (engine, scratch):
-        yield Pipeline(shop, config, engine, scratch)
+        yield Study(shop, config, engine, scratch)
 
 
 def named(model, matrix):
@@ -31,8 +31,8 @@ def named(model, matrix):
 
 
 def sets(model):
-    with pipeline_of(model) as pipeline:
-        return named(model, pipeline.graphs.complements), named(model, pipeline.substitutes)
+    with pipeline_of(model) as study:
+        return named(model, study.graphs.complements), named(model, study.substitutes)
 
 
 def both(*pairs):
@@ -135,15 +135,15 @@ def test_a_product_repeated_in_an_order_counts_once():
 
 
 def test_held_out_orders_and_links_are_never_visible():
-    with pipeline_of(demo()) as pipeline:
-        parts = pipeline.split(0)
+    with pipeline_of(demo()) as study:
+        parts = study.split(0)
         whole, visible, hidden = (
-            pl.read_parquet(h.purchases) for h in (pipeline.shop.history, parts.visible, parts.hidden)
+            pl.read_parquet(h.purchases) for h in (study.shop.history, parts.visible, parts.hidden)
         )
         assert len(visible) + len(hidden) == len(whole)
         assert visible["day"].max() < hidden["day"].min()
     every = [(one, other) for one in PRODUCTS for other in PRODUCTS if one < other]
-    with pipeline_of(fitted(*PRODUCTS, links=links(co_purchase=every, view_purchase=every))) as pipeline:
-        parts = pipeline.split(0)
+    with pipeline_of(fitted(*PRODUCTS, links=links(co_purchase=every, view_purchase=every))) as study:
+        parts = study.split(0)
         visible, hidden = (both(*h.links.select("item", "other").rows()) for h in (parts.visible, parts.hidden))
         assert hidden and not visible & hidden and len(visible | hidden) == len(every)

@@ -1,7 +1,7 @@
 import pytest
 
 from eccr.evaluation.run import evaluate
-from eccr.pipeline import stored_pipeline
+from eccr.paper.study import stored_study
 from eccr.sample.run import demo
 
 
@@ -12,8 +12,8 @@ def demo_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def demo_pipeline(demo_model):
-    with stored_pipeline(demo_model.version) as pipeline:
-        yield pipeline
+    with stored_study(demo_model.version) as study:
+        yield study
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ from eccr.evaluation.methods import fitted
 from eccr.evaluation.methods.interface import Training
 from eccr.evaluation.metrics import per_query
 from eccr.evaluation.run import evaluate
-from eccr.pipeline import stored_pipeline
+from eccr.paper.study import stored_study
 from eccr.sample.shop import generate
 
 METHODS = [*DEFAULT_METHODS, "chance"]
@@ -52,7 +52,7 @@ def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_
     orders = pl.concat([shop.orders.filter(~late), shuffled], how="diagonal")
     events = shop.events.filter(~late)
     model = fit(shop.catalog, orders=orders, events=events)
-    with stored_pipeline(model.version) as whole:
+    with stored_study(model.version) as whole:
         protocol = CatalogProtocol.of(whole)
         assert protocol.held_out == usual.held_out
         result = protocol.run(METHODS)
@@ -63,7 +63,7 @@ def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_
         # The same exam does notice a method that has seen its answers.
         exam, (leaky, _) = protocol.exams["test"], fitted("co-purchase", Training(whole))
         assert per_query(exam.lists(leaky), exam.answers)["ndcg@10"].mean() > 0.15
-        assert protocol.training.pipeline.lists[0].equals(usual.training.pipeline.lists[0])
+        assert protocol.training.study.lists[0].equals(usual.training.study.lists[0])
 
 
 def test_random_links_score_at_chance(shop):
@@ -74,7 +74,7 @@ def test_random_links_score_at_chance(shop):
 
 def test_baselines_get_our_filters_except_as_bought(demo_pipeline):
     protocol = CatalogProtocol.of(demo_pipeline)
-    profiles, products = protocol.training.pipeline.profiles, demo_pipeline.shop.catalog.products
+    profiles, products = protocol.training.study.profiles, demo_pipeline.shop.catalog.products
     method, _ = fitted("best-sellers", protocol.training)
     for split, exam in protocol.exams.items():
         pairs = pl.concat([exam.answers, exam.lists(method).drop("rank")])

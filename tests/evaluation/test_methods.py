@@ -90,7 +90,7 @@ def test_methods_that_use_the_anchor_beat_chance(name, method, task):
     known = sparse.empty(training.size, training.size) if training.right is None else training.right
 
     def allowed(items, others):
-        return training.pipeline.profiles.recommendable(items, others) & (sparse.values_at(known, items, others) == 0)
+        return training.study.profiles.recommendable(items, others) & (sparse.values_at(known, items, others) == 0)
 
     lists = top_lists(method, np.unique(columns(answers)[0]), allowed, training.size, seed=0)
     recall = per_query(lists, answers)["recall@10"].mean()

@@ -15,7 +15,7 @@ from eccr.evaluation.tables import rerun
 from eccr.evaluation.tables.layout import Plan
 from eccr.language_model.settings import TrainSettings
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import stored_pipeline
+from eccr.paper.study import stored_study
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +26,8 @@ def planted():
 
 @pytest.fixture(scope="module")
 def protocol(planted):
-    with stored_pipeline(planted.version) as pipeline:
-        yield PaperProtocol(build_datasets(pipeline))
+    with stored_study(planted.version) as study:
+        yield PaperProtocol(build_datasets(study))
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_the_rules_always_stand_beside_a_method(protocol):
 def test_co_purchase_is_the_whole_complement_set(protocol):
     result, asked = protocol.start(), protocol.datasets.recommendation.filter(split="test")
     protocol.add_method(result, "co-purchase")
-    bought = protocol.datasets.pipeline.graphs.complements.toarray() > 0
+    bought = protocol.datasets.study.graphs.complements.toarray() > 0
     tied = bought[asked["item"].to_numpy()[:, None], asked["candidates"].to_numpy()].sum(axis=1)
     assert result["co-purchase"]["test"]["hr@5"] == pytest.approx(np.minimum(5 / tied, 1).mean(), abs=0.06)
 
@@ -55,7 +55,7 @@ def test_co_purchase_is_the_whole_complement_set(protocol):
 def test_no_method_trains_on_a_held_out_pair_either_way_round(protocol):
     held, training = protocol.datasets.pairs.filter(pl.col("split") != "train"), protocol.training
     items, others = sparse.ints(held["item"]), sparse.ints(held["other"])
-    for pairs in (training.complements, training.wrong, training.pipeline.graphs.co_purchase.counts):
+    for pairs in (training.complements, training.wrong, training.study.graphs.co_purchase.counts):
         assert pairs.nnz and not sparse.values_at(pairs + pairs.T, items, others).any()
 
 

@@ -5,7 +5,7 @@ from language_model.planted import planted_shop, save_tiny_backbones
 
 import eccr
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import stored_pipeline
+from eccr.paper.study import stored_study
 
 pytest.importorskip("torch")
 
@@ -31,5 +31,5 @@ def folder(fitted, tmp_path):
 
 @pytest.fixture(scope="session")
 def datasets(fitted):
-    with stored_pipeline(fitted.version) as pipeline:
-        yield build_datasets(pipeline)
+    with stored_study(fitted.version) as study:
+        yield build_datasets(study)

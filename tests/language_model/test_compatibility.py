@@ -18,16 +18,16 @@ def settings(tiny, steps):
 @pytest.fixture(scope="module")
 def vouched(datasets):
     """No fit is mined. The merchant says that black and red things work together, and blue and green ones never do."""
-    pipeline = datasets.pipeline
+    study = datasets.study
     pairs = pl.DataFrame({"item": range(192)}).join(pl.DataFrame({"other": range(192)}), how="cross").cast(pl.Int32)
     pairs = pairs.filter((pl.col("item") // 4 + pl.col("other") // 4) % 3 > 0, pl.col("item") != pl.col("other"))
     pairs = pairs.with_columns(compatible=(pl.col("item") % 4 < 2) & (pl.col("other") % 4 < 2))
-    config = pipeline.config.model_copy(update={"fit": pipeline.config.fit.model_copy(update={"infer": False})})
-    return replace(pipeline, shop=replace(pipeline.shop, compatible=pairs), config=config)
+    config = study.config.model_copy(update={"fit": study.config.fit.model_copy(update={"infer": False})})
+    return replace(study, shop=replace(study.shop, compatible=pairs), config=config)
 
 
 def test_tested_devices_are_never_trained_on(datasets):
-    train, test = labelled_pairs(datasets.pipeline)
+    train, test = labelled_pairs(datasets.study)
     trained, tested = (set(pl.concat([pairs["item"], pairs["other"]]) // 16) for pairs in (train, test))
     assert trained and tested and not trained & tested
     assert (train["label"] == (train["item"] // 16 == train["other"] // 16)).all()

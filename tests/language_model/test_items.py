@@ -31,9 +31,9 @@ def test_sequential_names_survive_a_changed_catalog():
 
 
 def test_substitutes_get_near_vectors_even_without_their_links(datasets):
-    pipeline = datasets.pipeline
-    rows, columns = sparse.row_numbers(pipeline.substitutes), pipeline.substitutes.indices
-    for shop in (pipeline, without(pipeline, pipeline.substitutes)):
+    study = datasets.study
+    rows, columns = sparse.row_numbers(study.substitutes), study.substitutes.indices
+    for shop in (study, without(study, study.substitutes)):
         vectors = product_vectors(shop)
         likeness = vectors @ vectors.T
         assert vectors.shape == (192, 128)
@@ -42,10 +42,8 @@ def test_substitutes_get_near_vectors_even_without_their_links(datasets):
 
 
 def test_links_change_the_vectors(datasets):
-    encoder, pipeline = ItemEncoder.learn(datasets, companions=False), datasets.pipeline
-    linked, unlinked = (
-        encoder.encode(shop, TrainSettings()) for shop in (pipeline, without(pipeline, pipeline.substitutes))
-    )
+    encoder, study = ItemEncoder.learn(datasets, companions=False), datasets.study
+    linked, unlinked = (encoder.encode(shop, TrainSettings()) for shop in (study, without(study, study.substitutes)))
     assert not np.allclose(linked.vectors[:, :128], unlinked.vectors[:, :128], atol=0.01)
 
 

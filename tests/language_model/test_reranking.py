@@ -5,14 +5,14 @@ import numpy as np
 import polars as pl
 import pytest
 from catalog.shops import demo
+from eccr.ranking.kind_links import members
 
 from eccr import sparse
 from eccr.language_model.job import Job
 from eccr.language_model.reranking import WEIGHTS, Trial, choose_blend, halves, rerank
 from eccr.language_model.rewording import reworded
 from eccr.paper.hiding import among, as_pairs, without
-from eccr.pipeline import stored_pipeline
-from eccr.ranking.kind_links import members
+from eccr.paper.study import stored_study
 
 
 def scoring(score):
@@ -24,9 +24,9 @@ def scoring(score):
 
 @pytest.fixture(scope="module")
 def trial(datasets):
-    pipeline = datasets.pipeline
-    hidden = pipeline.count(pipeline.split(3).hidden).co_purchase
-    return Trial(without(pipeline, hidden.counts), hidden, halves(hidden, 0)[1])
+    study = datasets.study
+    hidden = study.count(study.split(3).hidden).co_purchase
+    return Trial(without(study, hidden.counts), hidden, halves(hidden, 0)[1])
 
 
 def test_noise_almost_never_gets_a_weight():
@@ -53,22 +53,22 @@ def test_the_halves_share_no_pair_in_either_direction(trial):
 def test_lessons_are_out_of_sample_and_skip_ignored_pairs(trial):
     lessons = trial.lessons()
     assert len(lessons) > 50 and among(lessons, trial.hidden.counts).all()
-    assert not among(lessons, trial.pipeline.graphs.co_purchase.counts).any()
+    assert not among(lessons, trial.study.graphs.co_purchase.counts).any()
     assert not among(lessons.with_columns(other="candidates").explode("other"), trial.ignored).any()
 
 
 def test_dated_orders_teach_from_before_the_period_that_judges():
-    with stored_pipeline(demo().version) as whole:
+    with stored_study(demo().version) as whole:
         job = Job(demo().version, whole)
         teaching, judging = job.teaching(), job.judging()
-        seen = (trial.pipeline.graphs.co_purchase.groups for trial in (teaching, judging))
+        seen = (trial.study.graphs.co_purchase.groups for trial in (teaching, judging))
         assert next(seen) + teaching.hidden.groups == next(seen)
         assert judging.hidden.groups and not judging.ignored.nnz
 
 
 def test_near_twins_keep_their_places():
     lists = demo().version.table("lists")
-    with stored_pipeline(demo().version) as whole:
+    with stored_study(demo().version) as whole:
         thirds = members(sparse.ints(np.arange(whole.size) % 3), 3)
         whole.understanding = replace(whole.understanding, traits=thirds)
         backwards = scoring(lambda items, others: np.arange(others.size).reshape(others.shape) * 1.0)
@@ -90,7 +90,7 @@ def test_a_model_that_knows_gets_a_weight_and_one_that_misleads_gets_none(trial)
 def test_reranking_only_reorders_the_chosen_lists_and_known_links_stay(fitted, datasets):
     lists = fitted.version.table("lists")
     changed, count = rerank(
-        lists, sparse.ints(range(100)), datasets.pipeline, scoring(lambda items, others: others * 1.0), 1, 60
+        lists, sparse.ints(range(100)), datasets.study, scoring(lambda items, others: others * 1.0), 1, 60
     )
     assert 20 < count <= 100
     assert changed.drop("score").sort("list", "other").equals(lists.drop("score").sort("list", "other"))

@@ -19,11 +19,11 @@ from eccr.cli.app import app
 from eccr.errors import ConfigError, ModelError
 from eccr.language_model.experiments import stored_predictor, train_on
 from eccr.language_model.settings import TrainSettings
-from eccr.language_model.stored import CARD
 from eccr.language_model.tasks import Tasks
 from eccr.paper.datasets import build_datasets
 from eccr.paper.hiding import among
 from eccr.progress import listening
+from eccr.store.carried import CARD
 from eccr.store.versions import open_version
 
 
@@ -86,7 +86,7 @@ def test_the_stored_model_loads_without_its_backbone_but_not_for_other_splits(tr
     version, queries = trained[0].version, datasets.recommendation.filter(split="test")
     best = stored_predictor(version, datasets).rank(queries).argmax(1)
     assert (queries["candidates"].arr.get(pl.Series(best)) == queries["other"]).mean() > 0.3  # chance is 1 in 21
-    assert stored_predictor(version, build_datasets(datasets.pipeline, popular=50)) is None
+    assert stored_predictor(version, build_datasets(datasets.study, popular=50)) is None
 
 
 def test_a_refit_keeps_the_weights_and_zero_minutes_applies_them(trained, tmp_path):

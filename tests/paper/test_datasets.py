@@ -16,7 +16,7 @@ from eccr.paper.datasets import TASKS, build_datasets
 from eccr.paper.hiding import among, as_matrix, as_pairs
 from eccr.paper.negatives import draw_negatives
 from eccr.paper.splits import split_pairs, stratified_sample
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.store.shops import stored_shop
 
 
@@ -24,20 +24,20 @@ from eccr.store.shops import stored_shop
 def pipeline_of(model):
     shop, config = stored_shop(model.version)
     with workspace(config.behaviour) as (engine, scratch):
-        yield Pipeline(shop, config, engine, scratch)
+        yield Study(shop, config, engine, scratch)
 
 
 @pytest.fixture(scope="module", params=["links", "orders"])
 def datasets(request):
     catalog, links = planted_shop()
     model = eccr.fit(catalog, links=links) if request.param == "links" else eccr.demo()
-    with pipeline_of(model) as pipeline:
-        yield build_datasets(pipeline)
+    with pipeline_of(model) as study:
+        yield build_datasets(study)
 
 
-def in_coherent_set(pipeline, items, others):
+def in_coherent_set(study, items, others):
     items, others = sparse.ints(items), sparse.ints(others)
-    return pipeline.profiles.coherent(items, others, sparse.values_at(pipeline.graphs.complements, items, others) > 0)
+    return study.profiles.coherent(items, others, sparse.values_at(study.graphs.complements, items, others) > 0)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
@@ -95,20 +95,18 @@ def test_the_explanation_sample_takes_a_tenth_of_each_type_pair():
 def test_each_query_has_exactly_one_coherent_answer_among_21(datasets):
     queries = datasets.recommendation
     candidates = queries["candidates"].to_numpy()
-    right = in_coherent_set(datasets.pipeline, queries["item"].to_numpy().repeat(21), candidates.ravel()).reshape(
-        -1, 21
-    )
+    right = in_coherent_set(datasets.study, queries["item"].to_numpy().repeat(21), candidates.ravel()).reshape(-1, 21)
     assert candidates[right].tolist() == queries["other"].to_list()
     assert (queries["candidates"].arr.n_unique() == 21).all()
     assert right.mean(0).max() < 0.1  # the answer's place gives nothing away
 
 
 def test_classification_labels(datasets):
-    pipeline, complement, substitution = datasets.pipeline, datasets.complement, datasets.substitution
-    assert in_coherent_set(pipeline, complement["item"], complement["other"]).tolist() == complement["label"].to_list()
-    assert among(substitution.filter("label"), pipeline.substitutes).all()
+    study, complement, substitution = datasets.study, datasets.complement, datasets.substitution
+    assert in_coherent_set(study, complement["item"], complement["other"]).tolist() == complement["label"].to_list()
+    assert among(substitution.filter("label"), study.substitutes).all()
     assert (
-        in_coherent_set(pipeline, substitution["item"], substitution["other"]) != substitution["label"].to_numpy()
+        in_coherent_set(study, substitution["item"], substitution["other"]) != substitution["label"].to_numpy()
     ).all()
     assert complement["label"].mean() == substitution["label"].mean() == 0.5
 
@@ -133,26 +131,26 @@ def test_nothing_held_out_is_in_a_training_row_or_a_visible_graph(datasets):
 
 
 def test_the_same_seed_gives_the_same_datasets(datasets):
-    pipeline = datasets.pipeline
-    again = build_datasets(Pipeline(pipeline.shop, pipeline.config, pipeline.engine, pipeline.scratch))
+    study = datasets.study
+    again = build_datasets(Study(study.shop, study.config, study.counter.engine, study.counter.scratch))
     for task in TASKS:
         assert_frame_equal(getattr(again, task), getattr(datasets, task))
 
 
 def test_anchors_can_be_limited(datasets):
-    pipeline = datasets.pipeline
-    types, sales = pipeline.shop.catalog.products["product_type"], pipeline.profiles.products["sales"]
+    study = datasets.study
+    types, sales = study.shop.catalog.products["product_type"], study.profiles.products["sales"]
     chosen = types[datasets.pairs["item"]].drop_nulls().mode().min()
-    anchors = build_datasets(pipeline, product_type=chosen.upper(), popular=5).pairs["item"].unique()
+    anchors = build_datasets(study, product_type=chosen.upper(), popular=5).pairs["item"].unique()
     assert 0 < len(anchors) <= 5 and set(types[anchors]) == {chosen}
     assert sales[anchors].min() >= sales.filter(types == chosen).top_k(5).min()
     with pytest.raises(ConfigError, match="no product type or kind 'kettle lids'"):
-        build_datasets(pipeline, product_type="kettle lids")
+        build_datasets(study, product_type="kettle lids")
 
 
 def test_files_use_the_shops_ids_and_agree_with_the_statistics(datasets, tmp_path):
     datasets.write(tmp_path)
-    statistics, ids = pl.read_csv(tmp_path / "statistics.csv"), datasets.pipeline.shop.catalog.products["item_id"]
+    statistics, ids = pl.read_csv(tmp_path / "statistics.csv"), datasets.study.shop.catalog.products["item_id"]
     for task in TASKS:
         written = pl.read_parquet(tmp_path / f"{task}.parquet")
         assert len(written) == statistics[task].sum() > 0
@@ -165,14 +163,14 @@ def test_a_small_shop_lowers_the_bar_for_unseen_anchors():
     catalog, links = planted_shop(devices=3)
     catalog = catalog.filter(pl.col("title").str.contains("Black|Red"))
     links = links.filter(pl.all_horizontal(pl.col("item_id", "other_id").is_in(catalog["item_id"].implode())))
-    with pipeline_of(eccr.fit(catalog, links=links)) as pipeline:
-        datasets = build_datasets(pipeline)
+    with pipeline_of(eccr.fit(catalog, links=links)) as study:
+        datasets = build_datasets(study)
     assert datasets.fewest_complements < 10
     assert len(datasets.recommendation.filter(split="train")) > len(datasets.pairs) / 3
 
 
 def test_a_shop_without_history_has_empty_datasets(tmp_path):
-    with pipeline_of(eccr.fit(planted_shop()[0])) as pipeline:
-        datasets = build_datasets(pipeline)
+    with pipeline_of(eccr.fit(planted_shop()[0])) as study:
+        datasets = build_datasets(study)
         datasets.write(tmp_path)
     assert datasets.statistics().select(pl.sum_horizontal(TASKS).sum()).item() == 0

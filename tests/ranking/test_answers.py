@@ -8,14 +8,14 @@ import pytest
 from catalog.shops import demo, demo_shop, fitted, orders
 
 import eccr
-from eccr.pipeline import stored_pipeline
+from eccr.paper.study import stored_study
 from eccr.ranking.answers import right_answers
 from eccr.ranking.features import cautious
 
 
 def purchases(model):
-    with stored_pipeline(model.version) as pipeline:
-        return pipeline.graphs.co_purchase, pipeline.shop.catalog.products["item_id"].to_list()
+    with stored_study(model.version) as study:
+        return study.graphs.co_purchase, study.shop.catalog.products["item_id"].to_list()
 
 
 def test_a_particular_pair_is_more_right_than_a_best_seller():

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from eccr.behaviour.counting import Counts, count_together, count_view_to_purchase
 from eccr.behaviour.engine import Engine
-from eccr.inputs.shop import History
+from eccr.inputs.shop import LINKS, History
 from eccr.sparse import (
     Flags,
     Floats,
@@ -65,6 +65,10 @@ class Graph:
         return expected
 
     @cached_property
+    def recent_counts(self) -> Matrix:
+        return with_values(self.counts, self.recents)
+
+    @cached_property
     def _meetings(self) -> float:
         return max(float(self.company.sum()), 1)
 
@@ -114,6 +118,12 @@ class Graphs:
     co_view: Graph
     view_purchase: Matrix  # viewed the row's product, bought the column's
     ubiquitous: Flags  # in most orders whatever else they hold, like a carrier bag
+
+    @classmethod
+    def none(cls, size: int) -> "Graphs":
+        nothing = np.zeros(size, np.bool_)
+        graph = _graph(None, LINKS.to_frame(), size, nothing)
+        return cls(graph, graph, graph.counts, nothing)
 
     @cached_property
     def _bought(self) -> Matrix:

@@ -7,14 +7,24 @@ from eccr.errors import ConfigError
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import Catalog
 
+# What `kinds.types` may name: a product's type, that type's last step, or its last category.
+SHELF_NAMES = (
+    pl.col("product_type"),
+    pl.col("product_type").str.split(">").list.last().str.strip_chars(),
+    pl.col("categories").list.last(),
+)
+
 
 def check_names(catalog: Catalog, config: Config) -> None:
-    ids, types = catalog.products["item_id"], catalog.products["product_type"].str.to_lowercase()
+    ids, types = (
+        catalog.products["item_id"],
+        catalog.products.select(pl.concat_list(SHELF_NAMES).explode().str.to_lowercase()).to_series(),
+    )
     named = {
         "kinds.products": (list(config.kinds.products), ids, "product"),
         "kinds.not_products": (config.kinds.not_products, ids, "product"),
         "kinds.real_products": (config.kinds.real_products, ids, "product"),
-        "kinds.types": ([name.lower() for name in config.kinds.types], types, "product type"),
+        "kinds.types": ([name.lower() for name in config.kinds.types], types, "product type or category"),
         "fit.products": (list(config.fit.products), ids, "product"),
         "fit.columns": ([snake_case(name) for name in config.fit.columns], catalog.attributes["name"], "column"),
     }

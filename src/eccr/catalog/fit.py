@@ -9,6 +9,7 @@ import polars as pl
 
 from eccr import sparse
 from eccr.catalog.models import CODE
+from eccr.catalog.sizes import dimension_of
 from eccr.catalog.words import numbered
 from eccr.sparse import Flags, Ints, Parts, compiled, value_at
 
@@ -16,24 +17,27 @@ from eccr.sparse import Flags, Ints, Parts, compiled, value_at
 FITS = pl.Schema(
     {
         "list": pl.Int32(),
-        "attribute": pl.String(),  # "model", or a column such as "socket"
+        "attribute": pl.String(),  # "model", or a dimension such as "socket" or "audience"
         "key": pl.String(),
         "family": pl.String(),  # keys of one family never conflict, but only equal keys are a known fit
         "shown": pl.String(),
         "dimension": pl.String(),  # two lists with a dimension in common must share a family; null if not binding
         "negated": pl.Boolean(),
         "is_device": pl.Boolean(),  # the product is that model, rather than made for it
+        "passive": pl.Boolean(),  # two such rows say nothing of each other: two devices, or two takers of batteries
+        "proves": pl.Boolean(),  # sharing it is a known fit; other rows, such as an audience, can only rule a pair out
     }
 )
 UNKNOWN, CONFLICT, VOUCHED = -1, -2, -3  # any other verdict is the row of `Fits.table` that both products share
-_MOST_DIMENSIONS = 63
+_MOST_DIMENSIONS = 63  # of one product: each has a bit
+_NEGATED, _PASSIVE, _PROVES, _FIRST_BIT = 1, 2, 4, 8  # a row's flags; the rest of the number is its dimension's bit
 
 FitArrays: TypeAlias = tuple[Ints, Ints, Ints, Ints, Ints, Ints, Parts]
 
 
 @compiled
 def verdict(arrays: FitArrays, one: int, other: int) -> int:
-    starts, keys, families, dimensions, negated, owners, merchant = arrays
+    starts, keys, families, dimensions, flags, owners, merchant = arrays
     given = value_at(merchant, owners[one], owners[other])
     if given < 0:
         return CONFLICT
@@ -41,13 +45,15 @@ def verdict(arrays: FitArrays, one: int, other: int) -> int:
     refusing = False
     for i in range(starts[one], starts[one + 1]):
         for j in range(starts[other], starts[other + 1]):
-            if negated[i] or negated[j]:
+            if (flags[i] | flags[j]) & _NEGATED:
                 refusing |= keys[i] == keys[j] and max(dimensions[i], dimensions[j]) >= 0
                 continue
+            if flags[i] & flags[j] & _PASSIVE:
+                continue
             if dimensions[i] >= 0 and dimensions[i] == dimensions[j]:
-                mine |= 1 << dimensions[i]
-                met |= (families[i] == families[j]) << dimensions[i]
-            if keys[i] == keys[j] and shared == UNKNOWN:
+                mine |= 1 << (flags[i] // _FIRST_BIT)
+                met |= (families[i] == families[j]) << (flags[i] // _FIRST_BIT)
+            if keys[i] == keys[j] and shared == UNKNOWN and flags[i] & flags[j] & _PROVES:
                 shared = i
     if mine != met or (refusing and shared == UNKNOWN):
         return VOUCHED if given > 0 else CONFLICT
@@ -71,13 +77,16 @@ class Fits:
     def arrays(self) -> FitArrays:
         table, size = self.table, len(self.unstated)
         starts = np.searchsorted(table["list"].to_numpy(), np.arange(len(self.owners) + 1))
-        keys, families = (numbered(table["attribute"] + ":" + table[name])[0] for name in ("key", "family"))
-        dimensions = numbered(table["dimension"])[0].clip(None, _MOST_DIMENSIONS - 1)
+        measure = table.select(dimension_of(pl.col("attribute"))).to_series()
+        keys, families = (numbered(measure + ":" + table[name])[0] for name in ("key", "family"))
+        dimensions = numbered(table["dimension"])[0]
+        bit = (pl.col("dimension").rank("dense").over("list").fill_null(1) - 1).clip(0, _MOST_DIMENSIONS - 1)
+        flags = _NEGATED * pl.col("negated") + _PASSIVE * pl.col("passive") + _PROVES * pl.col("proves")
         signs = self.compatible["compatible"].cast(pl.Int8) * 2 - 1
         merchant = sparse.matrix(self.compatible["item"], self.compatible["other"], signs, (size, size))
         ints = sparse.ints
-        negated = ints(table["negated"])
-        return ints(starts), ints(keys), ints(families), ints(dimensions), negated, self.owners, sparse.parts(merchant)
+        flagged = ints(table.select(flags + _FIRST_BIT * bit).to_series())
+        return ints(starts), ints(keys), ints(families), ints(dimensions), flagged, self.owners, sparse.parts(merchant)
 
     def verdicts(self, lists: Ints, others: Ints) -> Ints:
         judged = np.flatnonzero(self.stated[lists] & self.stated[others])
@@ -93,8 +102,8 @@ class Fits:
 
     @cached_property
     def bound(self) -> Flags:
-        """The lists that work only with what they name."""
-        binding = self.table.filter(pl.col("dimension").is_not_null())["list"]
+        """The lists that work only with the models that they name."""
+        binding = self.table.filter(pl.col("dimension").is_not_null(), attribute="model")["list"]
         return np.bincount(binding, minlength=len(self.owners)) > 0
 
     def doubtful(self, lists: Ints, others: Ints) -> Flags:
@@ -122,8 +131,8 @@ class Fits:
 
     @cached_property
     def families(self) -> sparse.Matrix:
-        """Lists x the families that they fit."""
-        stated = ~self.table["negated"].to_numpy()
+        """Lists x the families that they fit. An audience is too broad to count."""
+        stated = (~self.table["negated"] & (self.table["attribute"] != "audience")).to_numpy()
         lists, families = self.table["list"].to_numpy()[stated], self.arrays[2][stated]
         held = sparse.matrix(lists, families, 1, (len(self.owners), int(self.arrays[2].max(initial=0)) + 1))
         return sparse.with_values(held, held.data > 0)

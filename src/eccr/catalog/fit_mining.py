@@ -1,177 +1,167 @@
-"""From statements of fit to `Fits`: which models are one, and which products are bound to theirs."""
+"""From all that states fit to `Fits`: models, columns, sizes, audiences, animals, and what was supplied."""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.sparse.csgraph import connected_components
 
 from eccr import sparse
-from eccr.catalog import knowledge
-from eccr.catalog.aliases import families
+from eccr.catalog.audiences import animal_values, audience_values
 from eccr.catalog.fit import FITS, Fits
-from eccr.catalog.heads import is_english
+from eccr.catalog.fit_rules import FitRules, fit_classes, learn_bindings, learn_names, models_named, real_models
 from eccr.catalog.kinds import Kinds
-from eccr.catalog.models import LINE, SUFFIXES, VAGUE, Lexicon
-from eccr.catalog.statements import catalog_lexicon, read_statements, with_spelt_values
-from eccr.catalog.words import YEAR, in_dictionary, number_wordings, numbered, tokenise
+from eccr.catalog.makers import learn_makers, maker_values
+from eccr.catalog.models import VAGUE, Lexicon
+from eccr.catalog.sizes import dimension_of, only_takes, read_sizes
+from eccr.catalog.statements import with_spelt_values
 from eccr.config import FitSettings
-from eccr.inputs.shop import Catalog, Shop
+from eccr.inputs.shop import Catalog
 from eccr.sparse import Flags, Ints, Matrix
 
 _FITS_ANYTHING = r"(?i)\buniversal|\buniversel"
-_SPEAKS_OF_FIT = r"(?i)[ck]ompatib|\bfits\b"
+_IS_MODEL = pl.col("attribute") == "model"
+_ROWS = pl.Schema({"item": pl.Int32(), "variant": pl.Int32(), "fame": pl.Int64()} | dict(FITS))
+del _ROWS["list"]
 
 
-def _named(stated: pl.DataFrame) -> pl.DataFrame:
-    """Statements with one `shown` name for each model, and with its `family`."""
-    is_model = pl.col("attribute") == "model"
-    titles = stated.filter(is_model, ~pl.col("explicit"), ~pl.col("negated")).group_by("item", "variant").agg("key")
-    family = families(map(set, titles["key"].to_list()))
-    names = stated.group_by("attribute", "key", "shown").len().sort("len", "shown")
-    names = names.group_by("attribute", "key").agg(pl.col("shown").last(), fame=pl.col("len").sum())
-    return (
-        stated.drop("shown")
-        .join(names, on=["attribute", "key"], maintain_order="left")
-        .with_columns(family=pl.when(is_model).then(pl.col("key").replace(family)).otherwise("key"))
+@dataclass(frozen=True)
+class Described:
+    """Some products, and what was read of them before their fits."""
+
+    catalog: Catalog
+    tokens: pl.DataFrame
+    labels: pl.DataFrame
+    kinds: Kinds
+    audiences: Ints
+    stated: pl.DataFrame  # see `read_statements`
+
+
+def _by_model(kinds: Kinds) -> Flags:
+    return kinds.marked("model") | kinds.marked("device")
+
+
+def _named(described: Described, classes: pl.Series, rules: FitRules) -> pl.DataFrame:
+    stated = with_spelt_values(described.stated, described.tokens, classes, rules.column_values)
+    stated = stated.join(rules.names, on=["attribute", "key"], how="left", maintain_order="left", suffix="_usual")
+    return stated.with_columns(
+        shown=pl.coalesce("shown_usual", "shown"), family=pl.coalesce("family", "key"), kind=classes[stated["item"]]
     )
 
 
-def _classes(kinds: Kinds, tokens: pl.DataFrame, lexicon: Lexicon) -> Ints:
-    """Each product's kind. Where few are known, as in other languages, titles that differ only in the model are one."""
-    if (kinds.kind >= 0).mean() >= 0.2:
-        return kinds.kind
-    word = pl.col("word")
-    own = word.str.contains(r"^\p{L}+$") & ~word.is_in([*lexicon.parents, *SUFFIXES])
-    return number_wordings(tokens.with_columns(word=pl.when(own).then(word)), len(kinds.kind))
+def learn_fit_rules(
+    described: Described, lexicon: Lexicon, english: Flags, related: pl.DataFrame, bought: Matrix, settings: FitSettings
+) -> FitRules:
+    kinds, stated = described.kinds, described.stated
+    classes = fit_classes(kinds, described.tokens, lexicon)
+    cells = stated.filter(~_IS_MODEL, pl.col("shown").str.contains(r"\p{L}"), settings.infer)
+    values = cells.select(classes[cells["item"]], "attribute", "key", "shown").drop_nulls().unique().sort(pl.all())
+    rules = FitRules(lexicon, learn_names(stated), column_values=values)
+    named = _named(described, classes, rules).filter(_IS_MODEL)
+    models = real_models(named, described.catalog.products["title"], english, lexicon)
+    rules = replace(rules, bindings=learn_bindings(models.filter(~pl.col("negated")), classes, kinds, related, bought))
+    # What nothing is bound to, such as "for beginners", is no model.
+    bound = _bound(models, described, rules, settings).drop_nulls("dimension")["family"]
+    makers = learn_makers(described.tokens, _by_model(kinds)) if settings.infer else []
+    return replace(rules, not_models=sorted(set(named["family"]) - set(bound)), makers=makers)
 
 
-def _dimensions(models: pl.DataFrame, classes: Ints, bought: Matrix) -> tuple[Ints, Flags]:
-    """For each product, the group of kinds within which it must share a model (or -1); and whether its kind must.
-
-    A kind is made for one model when most of its products name one or two, its co-purchases keep to them, and another
-    such kind names the same lines of models.
-    """
-    size, width = len(classes), int(classes.max(initial=-1)) + 2
-    kind = np.where(classes < 0, width - 1, classes)
-
-    def holding(values: pl.Series) -> Matrix:
-        columns, names = numbered(values)
-        return sparse.matrix(models["item"], columns, 1, (size, len(names))).sign()
-
-    held, lines = holding(models["family"]), holding(models["family"].str.extract(LINE))
-    named = np.diff(holding(models["family"].str.replace(rf" {YEAR}$", "")).indptr)
-    listing = (
-        np.bincount(models.filter(pl.col("explicit") | pl.col("variant").is_not_null())["item"], minlength=size) > 0
+def _free(described: Described, settings: FitSettings) -> tuple[Flags, Flags]:
+    """The products that the config lets fit anything, and those whose title claims to."""
+    products, named = described.catalog.products, {name.lower() for name in settings.universal}
+    names = pl.col("item_id"), pl.col("product_type"), pl.lit(described.kinds.kind_name)
+    universal = products.select(
+        pl.any_horizontal(text.str.to_lowercase().is_in(named) for text in names).fill_null(False)
     )
-    focused = (named > 0) & ((named <= 2) | listing)
+    return universal.to_series().to_numpy(), products["title"].str.contains(_FITS_ANYTHING).fill_null(False).to_numpy()
 
-    members = np.bincount(kind, minlength=width).clip(1)
-    focus, naming = np.bincount(kind, focused, width) / members, np.bincount(kind, named > 0, width) / members
-    candidate = ((focus >= 2 / 3) | (naming >= 0.85)) & (np.arange(width) < width - 1)
 
-    counted = np.flatnonzero((candidate[kind] & (named > 0)) | listing)
-    by_kind = sparse.matrix(kind[counted], counted, 1, (width, size)) @ lines
-    overlap = sparse.shares(by_kind) @ sparse.transpose(by_kind.sign())
-    one, two = sparse.row_numbers(overlap), overlap.indices
-    items, others = sparse.row_numbers(bought), bought.indices
-    checkable = (named[items] > 0) & (named[others] > 0)
-    checked, kept = (
-        sparse.values_at(sparse.matrix(kind[items], kind[others], pairs, overlap.shape), one, two)
-        for pairs in (checkable, sparse.overlaps(held, held, items, others)[0] > 0)
-    )
-    linked = (one != two) & (overlap.data >= 0.3) & ((kept + 7) / (checked + 10) >= 0.6)
-    _, group = connected_components(sparse.with_values(overlap, linked), directed=False)
-    specific = candidate & (np.bincount(group)[group] > 1)
+def _bound(stated: pl.DataFrame, described: Described, rules: FitRules, settings: FitSettings) -> pl.DataFrame:
+    """The statements with their `dimension`, which is null where one does not bind."""
+    # What is "for iPhone, iPad and iPod" is bound to no one model.
+    vague = described.stated.filter(pl.col("key") == VAGUE, ~pl.col("key").str.contains(r"\d").any().over("item"))[
+        "item"
+    ]
+    universal, claims_all = _free(described, settings)
+    named, listing = models_named(stated.filter(_IS_MODEL, ~pl.col("negated")), len(universal))
+    items = stated["item"].to_numpy()
+    stated = stated.join(rules.bindings, on="kind", how="left", maintain_order="left", nulls_equal=True)
     # Naming far more models than is usual for the kind means that it fits most things.
-    usual = np.bincount(kind, named, width) / (naming * members).clip(1)
-    binding = listing | (specific[kind] & (named <= 2 * usual[kind] + 1))
-    return sparse.ints(np.where(binding, group[kind], -1)), specific[kind]
+    binds = pl.lit(listing[items]) | (pl.col("bound") & (pl.lit(named[items]) <= 2 * pl.col("usual") + 1))
+    loose = pl.lit(claims_all[items]) & (pl.col("family").n_unique().over("item") > 1)
+    loose = (loose | (_IS_MODEL & pl.col("item").is_in(vague.implode()))) & ~pl.col("explicit")
+    free = pl.lit(universal[items]) | pl.col("negated") | loose | pl.col("key").str.contains(_FITS_ANYTHING)
+    stated = stated.with_columns(free=free, binds=binds)
+    dimension = (
+        pl.when(~_IS_MODEL).then(dimension_of(pl.col("attribute"))).when("binds").then(pl.format("model {}", "group"))
+    )
+    return stated.with_columns(
+        dimension=pl.when(~pl.col("free").any().over("item", "attribute", "negated")).then(dimension),
+        is_device=_IS_MODEL & ~pl.col("cued") & pl.col("device").fill_null(False),
+    )
 
 
-def _in_earnest(models: pl.DataFrame, titles: pl.Series, english: bool) -> pl.Series:
-    """Which statements surely name a model, where "for dry hair" and "for beginners" name a purpose."""
-    words = tokenise(models["shown"]).filter(~in_dictionary(pl.col("word")), ~pl.col("mark"))
-    coined = pl.int_range(pl.len()).is_in(words["row"].implode()) & english
-    spoken = titles.str.contains(_SPEAKS_OF_FIT).gather(models["item"])
-    return models.select(pl.col("explicit") | pl.col("key").str.contains(r"\d") | coined | spoken).to_series()
+def _rows(table: pl.DataFrame, **columns: pl.Expr | bool) -> pl.DataFrame:
+    """Rows of `_ROWS`, from an `item`, an `attribute` and a `key` at least."""
+    usual = {"shown": pl.col("key"), "family": pl.col("key"), "dimension": pl.col("attribute"), "fame": pl.lit(0)}
+    usual |= dict.fromkeys(["negated", "is_device", "passive", "proves"], pl.lit(False)) | {"variant": pl.lit(None)}
+    table = table.with_columns(**columns)
+    return table.with_columns(**{name: usual[name] for name in usual if name not in table}).select(*_ROWS).cast(_ROWS)
 
 
-def _devices(models: pl.DataFrame, kinds: Kinds) -> pl.Series:
-    """The kinds whose products are the models: they never say "for", and are no known accessory of the others."""
-    bound = models.filter(pl.col("group") >= 0, pl.col("kind") >= 0).group_by("kind", "group").agg(pl.mean("cued"))
-    bound = bound.with_columns(name=kinds.names.gather(bound["kind"]))
-    wanted = bound.join(knowledge.kinds().select("goes_with", name="kind"), on="name").explode("goes_with")
-    cued = pl.col("cued") >= 0.1
-    bare = bound.filter(~cued, cued.any().over("group") | pl.col("name").is_in(wanted["name"].implode()))
-    return bare.join(wanted, left_on=["group", "name"], right_on=["group", "goes_with"], how="anti")["kind"]
+def _inferred(described: Described, rules: FitRules, classes: pl.Series, settings: FitSettings) -> pl.DataFrame:
+    catalog, tokens, kinds = described.catalog, described.tokens, described.kinds
+    stated = _named(described, classes, rules)
+    stated = stated.filter(~_IS_MODEL | ((pl.col("key") != VAGUE) & ~pl.col("family").is_in(rules.not_models)))
+    stated = _bound(stated, described, rules, settings)
+    parts = [_rows(stated, passive=pl.col("is_device") | only_takes(stated, kinds), proves=True)]
+    values = {"audience": audience_values(described.audiences)}
+    if settings.infer:
+        sizes = read_sizes(catalog, kinds)
+        parts.append(_rows(sizes, passive=pl.lit(only_takes(sizes, kinds)), proves=True))
+        values["animal"] = animal_values(catalog, tokens, described.labels, kinds)
+        values["maker"] = maker_values(tokens, _by_model(kinds) & ~_free(described, settings)[1], rules.makers)
+    # Where both products name models, those decide, and a maker's several names cannot part them.
+    with_models = pl.col("item").is_in(stated.filter(_IS_MODEL)["item"].implode())
+    for name, table in values.items():
+        passive = (with_models | kinds.marked("device")[table["item"]]) & (name == "maker")
+        parts.append(
+            _rows(table.cast({"item": pl.Int32}), attribute=pl.lit(name), key=pl.col("value"), passive=passive)
+        )
+    rows = pl.concat(parts).filter(~pl.col("attribute").is_in([name.lower() for name in settings.ignore]))
+    return rows.with_columns(dimension=pl.when(~_free(described, settings)[0][rows["item"]]).then("dimension"))
 
 
-def _variant_lists(stated: pl.DataFrame, catalog: Catalog) -> tuple[pl.DataFrame, Ints, Ints]:
-    """Statements by list, each list's product and each variant's list. Variants that fit alike share a list."""
+def _variant_lists(rows: pl.DataFrame, catalog: Catalog) -> tuple[pl.DataFrame, Ints, Ints]:
+    """Rows by list, each list's product and each variant's list. Variants that fit alike share a list."""
     size = len(catalog.products)
     fact = pl.concat_str("attribute", "key", "negated", separator=":").unique().sort().str.join(";")
-    variants = stated.drop_nulls("variant").group_by("item", "variant").agg(facts=fact)
+    variants = rows.drop_nulls("variant").group_by("item", "variant").agg(facts=fact)
     variants = variants.filter(pl.col("facts").n_unique().over("item") > 1).sort("item", "facts", "variant")
     variants = variants.with_columns(list=(pl.struct("item", "facts").rle_id() + size).cast(pl.Int32))
     lists = variants.unique("list", keep="first", maintain_order=True)
-    own = stated.join(lists.select("variant", "list"), on="variant")
-    inherited = stated.filter(pl.col("variant").is_null()).join(lists.select("item", "list"), on="item")
+    own = rows.join(lists.select("variant", "list"), on="variant")
+    inherited = rows.filter(pl.col("variant").is_null()).join(lists.select("item", "list"), on="item")
     inherited = inherited.join(own, on=["list", "attribute"], how="anti")
     variant_lists = sparse.ints(catalog.variants["item"]).copy()
     variant_lists[variants["variant"]] = variants["list"]
     owners = sparse.ints(np.concatenate([np.arange(size), lists["item"]]))
-    return pl.concat([stated.with_columns(list="item"), own, inherited]), owners, variant_lists
+    return pl.concat([rows.with_columns(list="item"), own, inherited]), owners, variant_lists
 
 
-def _universal(catalog: Catalog, kinds: Kinds, settings: FitSettings) -> Flags:
-    named = {name.lower() for name in settings.universal}
-    kind = kinds.kind_name
-    listed_here = pl.any_horizontal(
-        text.str.to_lowercase().is_in(named) for text in (pl.col("item_id"), pl.col("product_type"), pl.lit(kind))
-    )
-    return catalog.products.select(listed_here.fill_null(False)).to_series().to_numpy()
-
-
-def mine_fits(
-    shop: Shop, tokens: pl.DataFrame, kinds: Kinds, bought: Matrix, settings: FitSettings
-) -> tuple[Fits, Ints, Lexicon]:
-    """The catalog's fits, each variant's list, and the lexicon that reads a new title the same way."""
-    catalog, is_model = shop.catalog, pl.col("attribute") == "model"
-    lexicon = catalog_lexicon(catalog, tokens, kinds, settings)
-    stated = read_statements(catalog, tokens, lexicon, settings)
-    if settings.infer:
-        stated = with_spelt_values(stated, tokens, kinds.kind, stated.with_columns(kind=kinds.kind[stated["item"]]))
-    stated = _named(stated)
-    # What is "for iPhone, iPad and iPod" is bound to no one model.
-    vague = stated.filter(pl.col("key") == VAGUE, ~pl.col("key").str.contains(r"\d").any().over("item"))["item"]
-    stated = stated.filter(pl.col("key") != VAGUE)
-    # A word that was never learnt as a name ("LG Electronics") is a model only if other kinds name it too.
-    guessed = is_model & ~pl.col("explicit") & pl.col("key").str.contains(r"^\p{L}+$")
-    guessed &= ~pl.col("key").is_in(list(lexicon.parents))
-    stated = stated.with_columns(kind=kinds.kind[stated["item"]])
-    stated = stated.filter(~guessed | (pl.col("kind").n_unique().over("family") > 1))
-    stated = stated.with_columns(earnest=_in_earnest(stated, catalog.products["title"], is_english(tokens)))
-    earnest = pl.col("earnest")
-    stated = stated.filter(earnest.any().over("attribute", "family") | (earnest.mean().over("kind") >= 0.2))
-    group, specific = _dimensions(stated.filter(is_model, ~pl.col("negated")), _classes(kinds, tokens, lexicon), bought)
-    universal = _universal(catalog, kinds, settings)
-    claims_all = catalog.products["title"].str.contains(_FITS_ANYTHING).fill_null(False).to_numpy()
-
-    items = stated["item"].to_numpy()
-    stated = stated.with_columns(group=group[items], universal=universal[items], claims_all=claims_all[items])
-    loose = pl.col("claims_all") & ~pl.col("explicit") & (pl.col("family").n_unique().over("item") > 1)
-    loose |= is_model & ~pl.col("explicit") & pl.col("item").is_in(vague.implode())
-    free = pl.col("universal") | pl.col("negated") | loose | pl.col("key").str.contains(_FITS_ANYTHING)
-    dimension = pl.when(~is_model).then("attribute").when(pl.col("group") >= 0).then(pl.format("model {}", "group"))
-    stated = stated.with_columns(
-        dimension=pl.when(~free.any().over("item", "attribute", "negated")).then(dimension),
-        is_device=is_model & ~pl.col("cued") & pl.col("kind").is_in(_devices(stated.filter(is_model), kinds).implode()),
-    )
-    # What nothing is bound to, such as "for beginners", is no model.
-    stated = stated.filter(pl.col("dimension").is_not_null().any().over("attribute", "family"))
-    stated, owners, variant_lists = _variant_lists(stated, catalog)
+def read_fits(
+    described: Described, rules: FitRules, supplied: pl.DataFrame, compatible: pl.DataFrame, settings: FitSettings
+) -> tuple[Fits, Ints]:
+    """The products' fits, and each variant's list. A `supplied` dimension replaces what was inferred on it."""
+    classes = fit_classes(described.kinds, described.tokens, rules.lexicon)
+    inferred = _inferred(described, rules, classes, settings).join(supplied, on=["item", "attribute"], how="anti")
+    given = _rows(supplied.filter(pl.col("key") != "any"))
+    rows, owners, variant_lists = _variant_lists(pl.concat([inferred, given]), described.catalog)
     # A reason names the first thing shared: the best-known model, or the rarest value of a column.
-    telling = pl.when(is_model).then(-1).otherwise(1) * pl.col("fame").cast(pl.Int64)
-    table = stated.sort("list", "negated", telling, "attribute", "key")
-    table = table.unique(["list", "attribute", "key"], keep="first", maintain_order=True).select(*FITS)
-    unstated = specific & ~np.isin(np.arange(len(specific)), table["list"]) & ~universal & ~claims_all
-    return Fits(table, owners, shop.compatible, unstated), variant_lists, lexicon
+    first = pl.when(_IS_MODEL).then(-1).otherwise(1) * pl.col("fame")
+    table = rows.sort("list", "negated", first, "attribute", "key", "dimension", "shown", "is_device")
+    table = table.unique(["list", "attribute", "key", "dimension"], keep="first", maintain_order=True).select(*FITS)
+    expected = classes.is_in(rules.bindings.filter("expected")["kind"].implode()).fill_null(False).to_numpy()
+    told = np.isin(np.arange(len(classes)), np.r_[table.filter(_IS_MODEL)["list"], supplied["item"]])
+    return Fits(
+        table, owners, compatible, expected & ~told & ~np.logical_or(*_free(described, settings))
+    ), variant_lists

@@ -1,105 +1,149 @@
-"""What each product is, at the level where two of them replace each other."""
+"""What each product is, at the level where two of them replace each other. Later sources win."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.catalog.heads import is_english
-from eccr.catalog.kind_proposals import propose_kinds, shop_labels
-from eccr.catalog.kind_voting import settle, traits
-from eccr.catalog.nouns import choose_nouns
-from eccr.catalog.words import incidence, listed, number_wordings, numbered, terms
-from eccr.config import KindSettings
+from eccr.catalog.student import Student, student_terms
+from eccr.catalog.words import numbered
+from eccr.knowledge import shipped
+from eccr.knowledge.tables import RESTRICTIONS
 from eccr.sparse import Flags, Ints, Matrix
+
+_NAMED = 0.35  # below this sureness, a reading is no kind
+_EXAMPLE = 0.75  # from this, it teaches the student
+_BY_LIKENESS = 0.8  # the most that likeness to other readings can give
+_SUPPLIED = 0.97
+_LABEL = 0.3  # the shop's own label holds products that may or may not replace each other
+_CAUTION = 0.3  # a product is restricted from this chance on: showing one costs more than hiding one
+_FEW_EXAMPLES = 30  # fewer supplied kinds than this are corrections, and hardly speak for other products
+_TEACHING_SOURCES = ("teacher", "merchant")
 
 
 @dataclass(frozen=True)
 class Kinds:
-    names: pl.Series
-    traits: Matrix  # the dot product of two rows is near 1 for products that may be of one kind after all
-    kind: Ints  # the likeliest kind, or -1
-    shop_type: Ints  # the shop's own type, corrected where a product is clearly filed under the wrong one; or -1
-    nouns: pl.DataFrame  # what to call each product in a sentence: `noun` (or null) and `plural`
-    heads: frozenset[str]  # the phrases that name products in this catalog
-    in_title: Flags  # whether the product's own title names its kind
+    # kind_name, sureness, source; shipped_kind, whatever was supplied; and restricted
+    table: pl.DataFrame
 
     @property
     def kind_name(self) -> pl.Series:
-        """The name of each product's kind, or null."""
-        return self.names.gather(pl.Series(self.kind).replace(-1, None))
+        return self.table["kind_name"]
+
+    @cached_property
+    def kind(self) -> Ints:
+        """Numbers in the order of `names`, and -1 where unknown."""
+        return sparse.ints(numbered(self.kind_name)[0])
+
+    @cached_property
+    def names(self) -> pl.Series:
+        return numbered(self.kind_name)[1]
+
+    @cached_property
+    def general(self) -> pl.Series:
+        """The shipped kind whose marks and purpose hold for each product."""
+        known = pl.col("kind_name").is_in(shipped.kinds()["kind"].implode())
+        return self.table.select(pl.when(known).then("kind_name").otherwise("shipped_kind")).to_series()
+
+    def marked(self, mark: str) -> Flags:
+        return shipped.marked(self.general, mark).to_numpy()
 
 
-def _corrected_types(types: Ints, kind: Ints, belief: Matrix) -> Ints:
-    """Move a headset filed under cases to the type where headsets are, when both types are about one kind."""
-    sure = sparse.values_at(belief, np.arange(len(kind), dtype=np.int32), kind) >= 0.7
-    table = pl.DataFrame({"type": types, "kind": kind, "sure": sure})
-    cells = table.filter(pl.col("type") >= 0, pl.col("kind") >= 0).group_by("type", "kind").len()
-    main = cells.filter(pl.col("len") >= 0.6 * pl.col("len").sum().over("type"), pl.col("len") >= 5)
-    homes = main.sort("len", "type").group_by("kind").agg(home=pl.col("type").last())
-    table = table.join(main.select("type", main="kind"), on="type", how="left", maintain_order="left")
-    table = table.join(homes, on="kind", how="left", maintain_order="left")
-    misfiled = (pl.col("sure") & (pl.col("main") != pl.col("kind")) & pl.col("home").is_not_null()).fill_null(False)
-    # In a large type that is otherwise tidy, a stray is likelier our misreading than the shop's mistake.
-    misfiled &= misfiled.mean().over("type") >= 0.02
-    return sparse.ints(table.select(pl.coalesce(pl.when(misfiled).then("home"), "type")).to_series())
+@dataclass(frozen=True)
+class Reading:
+    """What the shipped names say of some products, and what the student may see of them."""
+
+    belief: Matrix
+    tokens: pl.DataFrame
+    labels: pl.DataFrame
+
+    @classmethod
+    def known(cls, kinds: pl.Series, sureness: pl.Series, tokens: pl.DataFrame, labels: pl.DataFrame) -> Self:
+        numbers = kinds.replace_strict(shipped.kinds()["kind"], shipped.kinds()["number"], default=None)
+        rows, shape = numbers.is_not_null().arg_true(), (len(kinds), len(shipped.kinds()))
+        return cls(sparse.matrix(rows, numbers[rows], sureness[rows], shape), tokens, labels)
+
+    @cached_property
+    def best(self) -> pl.DataFrame:
+        numbers = sparse.best_columns(self.belief)
+        sureness = sparse.values_at(self.belief, np.arange(len(numbers), dtype=np.int32), numbers)
+        named = pl.Series(np.where(sureness >= _NAMED, numbers, -1)).replace(-1, None)
+        return pl.DataFrame({"kind": shipped.kinds()["kind"].gather(named), "sureness": sureness})
+
+    @cached_property
+    def words(self) -> pl.DataFrame:
+        return student_terms(self.tokens, self.labels, self.best["kind"].clear())
+
+    @cached_property
+    def words_and_kinds(self) -> pl.DataFrame:
+        return student_terms(self.tokens, self.labels, self.best["kind"])
 
 
-def _cores(tokens: pl.DataFrame, size: int, first: int) -> Ints:
-    """One number, from `first`, for titles that differ only in colour, pattern or size."""
-    varying = listed("colours", "patterns", "units", "sizes", "prepositions.en", "conjunctions.en")
-    cores = number_wordings(tokens.filter(pl.col("word").str.contains(r"^\p{L}"), ~pl.col("word").is_in(varying)), size)
-    return np.where(cores >= 0, cores + first, -1)
+@dataclass(frozen=True)
+class Students:
+    of_readings: Student  # for titles that name no kind
+    of_supplied: Student | None  # for products that a teacher or the merchant left out
+    broad_labels: frozenset[str]  # that most of the shop has, and so are no kind
+
+    @classmethod
+    def taught(cls, reading: Reading, supplied: pl.DataFrame) -> Self:
+        sure = reading.best.select(pl.when(pl.col("sureness") >= _EXAMPLE).then("kind")).to_series()
+        given = supplied.select(pl.when(pl.col("source").is_in(_TEACHING_SOURCES)).then("kind")).to_series()
+        return cls(
+            Student.taught(reading.words, sure),
+            Student.taught(reading.words_and_kinds, given) if given.count() else None,
+            frozenset(reading.labels.filter(pl.len().over("label") > max(len(sure) / 2, 1))["label"]),
+        )
 
 
-def _chosen(products: pl.DataFrame, settings: KindSettings) -> pl.Series:
-    """The kinds that the config gives."""
-    by_type = {name.lower(): kind for name, kind in settings.types.items()}
-    return products.select(
-        pl.coalesce(
-            pl.col("item_id").replace_strict(settings.products, default=None, return_dtype=pl.String),
-            pl.col("product_type").str.to_lowercase().replace_strict(by_type, default=None, return_dtype=pl.String),
-        ).str.to_lowercase()
-    ).to_series()
+def leaf_labels(labels: pl.DataFrame, size: int) -> pl.Series:
+    """Each product's type, or else its last category."""
+    leaves = labels.filter(pl.col("field").is_in(["type", "category"])).unique("row", keep="first")
+    return pl.repeat(None, size, dtype=pl.String, eager=True).scatter(leaves["row"], leaves["text"].str.to_lowercase())
 
 
-def infer_kinds(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettings) -> Kinds:
-    size, labels, chosen = len(products), shop_labels(products), _chosen(products, settings)
-    read_titles = settings.infer and is_english(tokens)
-    proposals = propose_kinds(tokens, labels if read_titles else labels.filter("is_type"), read_titles)
-    numbers, names = numbered(pl.concat([proposals["kind"], chosen]))
-    proposals, chosen_numbers = proposals.with_columns(number=numbers.head(len(proposals))), numbers.tail(size)
+def _restrictions(belief: Matrix) -> pl.Expr:
+    classes = shipped.mark_values(shipped.kinds()["kind"], "restricted")
+    chances = {name: belief @ classes.eq_missing(name).to_numpy() for name in reversed(RESTRICTIONS)}
+    return pl.coalesce(pl.when(pl.Series(chance >= _CAUTION)).then(pl.lit(name)) for name, chance in chances.items())
 
-    # Word pairs stand in for a missing type: "jumbo bag" says more than either word.
-    words = terms(tokens if read_titles else tokens.clear())
-    words = words.filter(~pl.col("term").str.contains(" ") | ~pl.col("row").is_in(labels["row"].implode()))
-    words = words.join(
-        proposals.filter("served", "in_title").select("row", term="phrase"), on=["row", "term"], how="anti"
-    )
-    features, _ = incidence(pl.concat([words, labels.select("row", term="=" + pl.col("label"))]), size)
-    belief, share, reliability = settle(proposals, features, len(names))
-    fixed = sparse.ints(chosen.is_not_null().arg_true())
-    belief = sparse.scale_rows(belief, chosen.is_null()) + sparse.matrix(fixed, chosen_numbers[fixed], 1, belief.shape)
-    kind = sparse.best_columns(sparse.with_values(belief, belief.data * (belief.data >= 0.3)))
 
-    typed = labels.filter("is_type")
-    types = np.full(size, -1, np.int32)
-    types[typed["row"]] = numbered(typed["label"])[0]
-    types = _corrected_types(types, kind, belief)
-    types = np.where(types >= 0, types, _cores(tokens, size, types.max(initial=-1) + 1) if settings.infer else -1)
-    types[fixed] = -1
+def settle_kinds(reading: Reading, students: Students, supplied: pl.DataFrame) -> Kinds:
+    """`supplied` has a row for each product, as `Knowledge.by_product` gives it."""
+    size, read = len(supplied), reading.best
 
-    proposals = proposals.with_columns(
-        share=share, reliability=reliability, won=pl.col("number") == kind[proposals["row"]]
-    )
-    naming = proposals.filter("in_title", "won")["row"]
+    def overruled(
+        table: pl.DataFrame, opinion: pl.DataFrame, source: str | pl.Series, where: pl.Series
+    ) -> pl.DataFrame:
+        other = opinion.select("kind", pl.col("sureness").cast(pl.Float32), source=pl.lit(source))
+        return table.select(pl.when(where).then(other[name]).otherwise(name).alias(name) for name in table.columns)
+
+    filed = leaf_labels(reading.labels.filter(~pl.col("label").is_in(students.broad_labels)), size)
+    table = pl.DataFrame({"kind": filed}).with_columns(sureness=pl.lit(_LABEL, pl.Float32), source=pl.lit("shipped"))
+    table = overruled(table, read, "shipped", read["kind"].is_not_null())
+    unsure = reading.words.filter(read["sureness"].gather(reading.words["row"]) < _BY_LIKENESS / 2)
+    alike = students.of_readings.guess(unsure, size).with_columns(pl.col("sureness") * _BY_LIKENESS)
+    table = overruled(table, alike, "student", alike["sureness"] > table["sureness"].clip(_NAMED))
+    if students.of_supplied:
+        rival = read["sureness"].to_numpy() / (1 + students.of_supplied.kinds.count() / _FEW_EXAMPLES) ** 3
+        taught = students.of_supplied.guess(reading.words_and_kinds, size, rival)
+        taught = taught.with_columns(pl.col("sureness") * _SUPPLIED)
+        table = overruled(table, taught, "student", taught["sureness"] >= _NAMED)
+    given = supplied.with_columns(pl.col("sureness").fill_null(_SUPPLIED))
+    table = overruled(table, given, given["source"], given["kind"].is_not_null())
+
+    # The merchant's word on a kind also lifts a restriction that our own reading brought.
+    doubted = pl.when(~pl.col("source").is_in(["merchant", "config"])).then(_restrictions(reading.belief))
+    restricted = pl.coalesce(supplied["restricted"], shipped.mark_values(table["kind"], "restricted"), doubted)
     return Kinds(
-        names,
-        traits(features, belief, len(typed) / size),
-        kind,
-        types,
-        choose_nouns(proposals, tokens, chosen),
-        frozenset(proposals.filter("in_title", pl.col("reliability") > 0.25)["phrase"]),
-        np.bincount(naming, minlength=size) > 0,
+        table.select(
+            pl.col("sureness") * pl.col("kind").is_not_null(),
+            "source",
+            kind_name="kind",
+            shipped_kind=read["kind"],
+            restricted=restricted.replace("none", None),
+        )
     )

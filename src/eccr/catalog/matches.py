@@ -9,14 +9,14 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.catalog import knowledge
 from eccr.catalog.kinds import Kinds
 from eccr.catalog.models import Lexicon
 from eccr.catalog.words import LONGEST_PHRASE, find_phrases, in_dictionary, listed, neighbour, numbered, stems
 from eccr.config import MatchSettings
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import Catalog
-from eccr.sparse import Floats, Ints, Matrix
+from eccr.knowledge import shipped
+from eccr.sparse import Flags, Floats, Ints, Matrix
 
 MATCHES = pl.Schema(
     {
@@ -68,6 +68,20 @@ class Matches:
         """How strongly each pair matches, and its best match as a row of `values`, or -1."""
         return sparse.overlaps(self.held, self.held, items, others)
 
+    def holding(self, *attributes: str) -> Matrix:
+        """The part of `held` that is about these attributes."""
+        if attributes not in self._parts:
+            self._parts[attributes] = sparse.scale_columns(self.held, self.values["attribute"].is_in(attributes))
+        return self._parts[attributes]
+
+    @cached_property
+    def _parts(self) -> dict[tuple[str, ...], Matrix]:
+        return {}
+
+    def share(self, items: Ints, others: Ints, *attributes: str) -> Flags:
+        held = self.holding(*attributes)
+        return sparse.overlaps(held, held, items, others)[1] >= 0
+
 
 def sharing_lift(held: Matrix, pairs: Matrix) -> tuple[Floats, Floats]:
     """For each column, how many of the `pairs` have it on both sides, and how many would by chance."""
@@ -83,10 +97,10 @@ def attribute_of(column: str) -> str:
     return next((name for name, pattern in _COLUMNS.items() if re.search(pattern, column)), column)
 
 
-def _from_columns(catalog: Catalog, kinds: Kinds, wanted: list[str]) -> pl.DataFrame:
+def _from_columns(catalog: Catalog, types: Ints, wanted: list[str]) -> pl.DataFrame:
     """The cells that could be a match. Those of `wanted` attributes are taken as they are."""
     attribute = pl.col("name").replace({name: attribute_of(name) for name in catalog.attributes["name"].unique()})
-    cells = catalog.attributes.filter(~pl.col("name").is_in(knowledge.words("fit_columns"))).select(
+    cells = catalog.attributes.filter(~pl.col("name").is_in(shipped.words("fit_columns"))).select(
         "item", attribute=attribute, shown=pl.col("value").str.strip_chars()
     )
     several = pl.col("shown").str.extract_all(r"[^,;|/\s][^,;|/]*")
@@ -100,7 +114,7 @@ def _from_columns(catalog: Catalog, kinds: Kinds, wanted: list[str]) -> pl.DataF
     measure = (measure & (pl.col("attribute") != "brand")) | pl.col("attribute").str.contains(f"size|weight|{_PRIVATE}")
     cells = cells.filter(asked | ~measure, pl.col("shown").str.len_chars() <= 40)
     cells = cells.filter(asked | (pl.len().over("item", "attribute") <= 2))
-    cells = cells.with_columns(value=stems(cells["shown"]), type=kinds.shop_type[cells["item"]])
+    cells = cells.with_columns(value=stems(cells["shown"]), type=types[cells["item"]])
     # A column that the product type decides, such as a department, is more taxonomy.
     taxonomy = (pl.len().over("attribute", "type", "value") > pl.len().over("attribute", "type") / 2).mean().over(
         "attribute"
@@ -126,16 +140,17 @@ def _from_titles(tokens: pl.DataFrame, brands: pl.Series, lexicon: Lexicon, head
 def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lexicon, pairs: Matrix) -> pl.DataFrame:
     """Words that name a range or a maker ("Regency"): they span kinds, and shoppers or a brand keep to them."""
     ordinary = listed("colours", "materials", "patterns", "units", "marketing", "audiences", "placeholders", "fit_cues")
-    ordinary |= listed("prepositions", "conjunctions", "negations") | kinds.heads | set(lexicon.parents)
+    ordinary |= listed("prepositions", "conjunctions", "negations") | frozenset(lexicon.heads) | set(lexicon.parents)
     brands = known.filter(pl.col("attribute") == "brand").group_by("item").agg(brand=pl.col("value").min())
     ordinary |= listed("sizes") | set(brands["brand"].filter(brands["brand"].is_duplicated()).str.split(" ").explode())
     word = pl.col("word")
     opening = (word.is_in(listed("prepositions.en") - {"of"}) | word.is_in(["(", "[", "-"])).cum_sum().over("row") == 0
     usable = opening & word.str.contains(r"^\p{L}{3,}$") & ~word.is_in(ordinary) & ~word.str.ends_with("ed")
-    tokens = tokens.with_columns(word=pl.when(usable).then("word"))
+    branded = word.is_in(ordinary).cum_prod().over("row").cast(pl.Boolean)
+    tokens = tokens.with_columns(word=pl.when(usable).then("word"), opens=(~branded).cum_sum().over("row") == 1)
     single = {"value": "word", "shown": "written"}
     double = {name: pl.concat_str(column, neighbour(column, 1), separator=" ") for name, column in single.items()}
-    found = pl.concat([tokens.select(item="row", **single), tokens.select(item="row", **double)]).drop_nulls("value")
+    found = pl.concat([tokens.select("opens", item="row", **forms) for forms in (single, double)]).drop_nulls("value")
     found = found.unique(["item", "value"], keep="first", maintain_order=True).join(
         known, on=["item", "value"], how="anti"
     )
@@ -151,6 +166,8 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     english = pl.col("value").str.split(" ").list.eval(in_dictionary(pl.element())).list.all()
     one_maker = (pl.col("brand").n_unique().over("value") == 1) & (pl.len().over("value") > 2)
     untested = (pl.col("expected") < 0.5) & ~english & one_maker
+    # Two words that open the titles of several kinds are a name in any shop: "Harbour Kings" and its expansion.
+    untested |= (pl.col("expected") < 0.5) & pl.col("value").str.contains(" ") & pl.col("opens").all().over("value")
     kept_to = pl.col("lift") >= pl.col("lift").quantile(0.6).clip(_NAME_LIFT)
     found = found.filter(kept_to | untested, ~in_dictionary(pl.col("value"), 0.5))
     # Where a pair of words is a name, its words are not.
@@ -186,15 +203,18 @@ def _lifts(table: pl.DataFrame, kinds: Kinds, pairs: Matrix) -> pl.DataFrame:
 
 
 def mine_matches(
-    catalog: Catalog, tokens: pl.DataFrame, kinds: Kinds, lexicon: Lexicon, pairs: Matrix, settings: MatchSettings
-) -> Matches:
+    catalog: Catalog, tokens: pl.DataFrame, kinds: Kinds, types: Ints, lexicon: Lexicon, pairs: Matrix,
+    settings: MatchSettings,
+) -> Matches:  # fmt: skip
     """`pairs` are co-purchases of different kinds, each of weight 1."""
     size = len(catalog.products)
     ignored = {"", *stems(settings.ignore), *stems(map(attribute_of, settings.ignore)), *listed("placeholders")}
     chosen = {name.lower(): [*map(attribute_of, names)] for name, names in settings.important.items()}
-    table = _from_columns(catalog, kinds, [*chain(*chosen.values())]).filter(~pl.col("value").is_in(ignored))
+    table = _from_columns(catalog, types, [*chain(*chosen.values())]).filter(~pl.col("value").is_in(ignored))
     if settings.infer:
-        mined = _from_titles(tokens, table.filter(pl.col("attribute") == "brand")["value"], lexicon, kinds.heads)
+        mined = _from_titles(
+            tokens, table.filter(pl.col("attribute") == "brand")["value"], lexicon, frozenset(lexicon.heads)
+        )
         table = pl.concat([table, mined.join(table, on=["item", "attribute"], how="anti")])
         table = pl.concat([table, _names(tokens, table, kinds, lexicon, pairs)])
     table = table.filter(~pl.col("value").is_in(ignored), ~stems(table["attribute"]).is_in(ignored))
@@ -214,3 +234,16 @@ def mine_matches(
     important = pl.coalesce(by_name, (pl.col("lift") >= _IMPORTANT_LIFT) & (rarity > np.log(1.5)) & ~plain)
     weight = important * pl.col("lift").clip(_IMPORTANT_LIFT, 20).log() * rarity.clip(0.1)
     return Matches(table.with_columns(weight=weight).select(*MATCHES).cast(MATCHES), size)
+
+
+def known_matches(catalog: Catalog, tokens: pl.DataFrame, known: Matches) -> pl.DataFrame:
+    """Rows of `MATCHES` for a new product: the values that count in the shop, where its title or columns have them."""
+    values = known.table.filter(pl.col("weight") > 0).unique(["attribute", "value"], keep="first", maintain_order=True)
+    titled = values.filter(pl.col("attribute") != "brand")
+    titled = titled.filter(pl.col("value").is_in(find_phrases(tokens, titled["value"])["phrase"].implode()))
+    cells = catalog.attributes
+    given = cells.select(
+        attribute=pl.Series(map(attribute_of, cells["name"]), dtype=pl.String), value=stems(cells["value"])
+    )
+    found = pl.concat([titled, values.join(given, on=["attribute", "value"], how="semi")])
+    return found.unique(["attribute", "value"], maintain_order=True)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from eccr.catalog.heads import senses
 from eccr.catalog.models import FILLERS, SUFFIXES, Lexicon, Text, grammar, is_designator, years
+from eccr.catalog.names import english_names
 
 _LONGEST_TARGET, _SMALL_SHOP = 6, 300
 
@@ -67,7 +67,7 @@ def _name_words(
     designated: Counter[str] = Counter()
     for (word, following), count in adjacent.items():
         designated[word] += count * is_designator(following)
-    nouns = {*senses()["phrase"], *(head.split()[-1] for head in heads)}
+    nouns = {*english_names(), *(head.split()[-1] for head in heads)}
     things = {word for word in nouns if designated[word] < 0.3 * anywhere[word]}
     # A word continues a name when targets seldom have it after anything else.
     links = [

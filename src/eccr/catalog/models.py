@@ -17,6 +17,7 @@ SUFFIXES = frozenset(
 )
 FILLERS = frozenset({"the", "all", "new", "use", "with", "your", "any", "most", "both"})
 _SCALES = frozenset({"age", "aged", "grade", "level", "stage", "step", "under", "over", "up"})  # "for ages 3+"
+_ALSO_OTHER_WORDS = frozenset({"per", "suit", "pro", "do", "till"})  # cues only in titles of their own language
 BLANK = "#"  # stands for a quantity or a product's own noun
 VAGUE = "*"  # the key of a whole line of models, such as "iPhone"
 CODE = r"[a-z]{1,3}\d{3,4}[a-z]?"  # a designator such as "i9300", which needs no name before it
@@ -49,11 +50,12 @@ class Grammar(NamedTuple):
 
 @cache
 def grammar() -> Grammar:
-    general = listed("colours", "materials", "patterns", "units", "marketing", "audiences", "fit_cues")
+    general = listed("colours", "materials", "patterns", "units", "marketing", "audiences")
+    general |= listed("fit_cues") - _ALSO_OTHER_WORDS
     small = listed("prepositions.en", "conjunctions.en", "negations") | FILLERS | _SCALES | {"universal"}
     return Grammar(
-        cues=frozenset(phrase for phrase in listed("fit_cues") if " " not in phrase) - {"per", "suit"} | {"для"},
-        joins=listed("conjunctions") - {"", "e", "o", "y", "en", "of"} | {"/", ",", "&"},
+        cues=frozenset(phrase for phrase in listed("fit_cues") if " " not in phrase) - _ALSO_OTHER_WORDS,
+        joins=listed("conjunctions") - {"", "a", "e", "i", "o", "y", "en", "of"} | {"/", ",", "&"},
         negations=listed("negations") - {"no", "non"},
         units=frozenset(unit for unit in listed("units") if len(unit) > 1 and unit != "in"),
         ordinary=frozenset(word for word in general | small if not is_designator(word)),

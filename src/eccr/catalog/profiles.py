@@ -9,16 +9,24 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.catalog import knowledge
 from eccr.catalog.fit import Fits, signs
 from eccr.catalog.matches import Matches
-from eccr.sparse import Flags, Ints, compiled
+from eccr.catalog.relations import Relations
+from eccr.catalog.words import numbered
+from eccr.knowledge import shipped
+from eccr.sparse import Flags, Floats, Ints
 
 PROFILES = pl.Schema(
     {
         "kind": pl.Int32(),  # -1 where unknown
         "kind_name": pl.String(),
-        "shop_type": pl.Int32(),  # -1 where unknown
+        "sureness": pl.Float32(),  # the chance that the kind is right
+        "source": pl.String(),  # of the kind
+        "shipped_kind": pl.String(),  # the kind whose marks and purpose hold
+        "shop_type": pl.Int32(),  # the shop's own type or last category; -1 where it has none
+        "wording": pl.Int32(),  # one number for titles that differ only in colour, pattern or size; else -1
+        "set": pl.String(),  # as supplied
+        "restricted": pl.String(),
         "noun": pl.String(),
         "plural": pl.Boolean(),
         "audience": pl.Int32(),  # one bit for each group that the product is for; 0 for anyone
@@ -26,27 +34,11 @@ PROFILES = pl.Schema(
         "sellable": pl.Boolean(),
         "fit_unstated": pl.Boolean(),
         "sales": pl.Int32(),  # orders, or co-purchase links
+        "lot": pl.Int32(),  # a number drawn from the id, which breaks ties the same way in every fit
     }
 )
-
-
-@compiled
-def is_same_kind(one: tuple[int, int, int], other: tuple[int, int, int]) -> bool:
-    """Each side is a product's number, kind and type."""
-    return (one[0] == other[0]) | ((one[1] == other[1]) & (one[1] >= 0)) | ((one[2] == other[2]) & (one[2] >= 0))
-
-
-@compiled
-def _same_kinds(kinds: Ints, types: Ints, items: Ints, others: Ints, found: Flags) -> None:
-    for pair in range(len(items)):
-        item, other = items[pair], others[pair]
-        found[pair] = is_same_kind((item, kinds[item], types[item]), (other, kinds[other], types[other]))
-
-
-def same_kinds(kinds: Ints, types: Ints, items: Ints, others: Ints) -> Flags:
-    found = np.empty(len(items), np.bool_)
-    _same_kinds(kinds, types, sparse.ints(items), sparse.ints(others), found)
-    return found
+_HOME_TRADE = 0.1  # of a shop's products
+TABLES = ("profiles", "fits", "compatible", "matches", "relations", "list_owners", "variant_lists")
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,13 @@ class Profiles:
     products: pl.DataFrame  # PROFILES
     fits: Fits
     matches: Matches
+    stated_relations: pl.DataFrame  # RELATIONS
     variant_lists: Ints
+
+    @cached_property
+    def relations(self) -> Relations:
+        names = self.products.select(kind="kind_name", number="kind").drop_nulls().unique().sort("number")
+        return Relations(self.stated_relations, names)
 
     @cached_property
     def kinds(self) -> Ints:
@@ -67,20 +65,63 @@ class Profiles:
         return sparse.ints(self.products["shop_type"])
 
     @cached_property
+    def sureness(self) -> Floats:
+        return sparse.floats(self.products["sureness"])
+
+    @cached_property
+    def lots(self) -> Ints:
+        return sparse.ints(self.products["lot"])
+
+    @cached_property
+    def sets(self) -> Ints:
+        return sparse.ints(numbered(self.products["set"])[0])
+
+    @cached_property
+    def _restrictions(self) -> Ints:
+        return sparse.ints(numbered(self.products["restricted"])[0])
+
+    @cached_property
+    def rivals(self) -> Ints:
+        """Products with one number replace each other. In a kind that goes with itself, each has its own."""
+        size, kinds, wordings = len(self.kinds), self.kinds, self.products["wording"].to_numpy()
+        alone = -1 - np.arange(size)
+        of_kind = np.where(self.relations.rows(kinds, kinds) >= 0, alone, size + kinds)
+        return sparse.ints(np.where(kinds >= 0, of_kind, np.where(wordings >= 0, wordings, alone)))
+
+    @cached_property
     def offered(self) -> Flags:
         """The products that may be recommended whenever they are in stock."""
-        return np.array(self.products["is_product"] & self.products["sellable"])
+        products = self.products
+        return np.array(
+            products["is_product"] & products["sellable"] & products["restricted"].ne_missing("prescription")
+        )
 
     @cached_property
     def consumable(self) -> Flags:
         """The products that are eaten or used on the body. One of an unknown kind counts as most of the shop does."""
-        kinds = knowledge.kinds()
-        of_kind = kinds["department"].is_in(knowledge.words("consumable_departments"))
-        found = self.products["kind_name"].replace_strict(kinds["kind"], of_kind, default=None, return_dtype=pl.Boolean)
+        kinds = shipped.kinds()
+        of_kind = kinds["trade"].is_in(shipped.words("consumable_trades"))
+        found = self.products["shipped_kind"].replace_strict(
+            kinds["kind"], of_kind, default=None, return_dtype=pl.Boolean
+        )
         return found.fill_null(2 * found.sum() > found.count()).to_numpy()
 
+    @cached_property
+    def in_ranges(self) -> Flags:
+        """The products of kinds that are sold in matching ranges."""
+        return shipped.marked(self.products["shipped_kind"], "range").to_numpy()
+
+    @cached_property
+    def at_home(self) -> Floats:
+        """How usual each product's trade is in this shop, up to 1. A stray is often a misreading."""
+        kinds = shipped.kinds()
+        trade = pl.col("shipped_kind").replace_strict(kinds["kind"], kinds["trade"], default=None)
+        share = pl.len().over(trade) / pl.len() / _HOME_TRADE
+        read = pl.when(pl.col("source") == "shipped", trade.is_not_null()).then(share.clip(0.1, 1)).otherwise(1)
+        return sparse.floats(self.products.select(read).to_series())
+
     def same_kind(self, lists: Ints, others: Ints) -> Flags:
-        return same_kinds(self.kinds, self.types, self.fits.owners[lists], self.fits.owners[others])
+        return np.asarray(self.rivals[self.fits.owners[lists]] == self.rivals[self.fits.owners[others]])
 
     def fit(self, lists: Ints, others: Ints) -> np.ndarray:
         """1 where they fit, -1 where they do not, and 0 where that is unknown."""
@@ -89,19 +130,40 @@ class Profiles:
     def match(self, items: Ints, others: Ints) -> Flags:
         return self.matches.shared(items, others)[1] >= 0
 
+    def same_set(self, items: Ints, others: Ints) -> Flags:
+        """Of one supplied set or, unless both were given theirs, of one range by their columns or names."""
+        mine, theirs = self.sets[items], self.sets[others]
+        return np.where((mine >= 0) & (theirs >= 0), mine == theirs, self.matches.share(items, others, "range", "name"))
+
+    def relation(self, items: Ints, others: Ints) -> Ints:
+        """The row of `relations.numbered` that calls for each pair, or -1."""
+        rows = self.relations.rows(self.kinds[items], self.kinds[others])
+        within = np.flatnonzero(np.append(self.relations.numbered["same_set"].fill_null(False), False)[rows])
+        rows[within[~self.same_set(items[within], others[within])]] = -1
+        return rows
+
+    def restricted(self, lists: Ints, others: Ints) -> Flags:
+        """Restricted goods appear only beside their own class, or where a relation calls for them."""
+        items, classes = self.fits.owners[lists], self._restrictions
+        barred = np.asarray((classes[others] >= 0) & (classes[others] != classes[items]))
+        barred[barred] = self.relation(items[barred], others[barred]) < 0
+        return barred
+
     def coherent(self, items: Ints, others: Ints, complement: Flags | bool = True) -> Flags:
         """The paper's equation 1: a complement that is compatible or relevant."""
         return np.asarray(complement & ((self.fit(items, others) > 0) | self.match(items, others)))
 
     def recommendable(self, lists: Ints, others: Ints) -> Flags:
-        """Not the anchor's kind, not a wrong fit, and for sale. Stock is checked when a list is read."""
-        return np.asarray(~self.same_kind(lists, others) & (self.fit(lists, others) >= 0) & self.offered[others])
+        """Not the anchor's kind, not a wrong fit, not restricted, and for sale. Stock is checked when a list is read."""
+        barred = self.same_kind(lists, others) | (self.fit(lists, others) < 0) | self.restricted(lists, others)
+        return np.asarray(~barred & self.offered[others])
 
     def to_tables(self) -> dict[str, pl.DataFrame]:
         return {
             "profiles": self.products,
             "fits": self.fits.table,
             "matches": self.matches.table,
+            "relations": self.stated_relations,
             "list_owners": pl.DataFrame({"item": self.fits.owners}),
             "variant_lists": pl.DataFrame({"list": self.variant_lists}),
         }
@@ -114,8 +176,6 @@ class Profiles:
             products,
             Fits(tables["fits"], owners, tables["compatible"], products["fit_unstated"].to_numpy()),
             Matches(tables["matches"], len(products)),
+            tables["relations"],
             sparse.ints(tables["variant_lists"]["list"]),
         )
-
-
-TABLES = ("profiles", "fits", "compatible", "matches", "list_owners", "variant_lists")

@@ -2,17 +2,16 @@
 
 import polars as pl
 
-from eccr.catalog import knowledge
-from eccr.catalog.kinds import Kinds
 from eccr.catalog.model_learning import learn_lexicon
 from eccr.catalog.models import VAGUE, Lexicon, texts
 from eccr.catalog.words import find_phrases, listed, stems, tokenise
 from eccr.config import FitSettings
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import Catalog
+from eccr.knowledge import shipped
 from eccr.sparse import Ints
 
-_STATED = pl.Schema(
+STATED = pl.Schema(
     {"item": pl.Int32(), "variant": pl.Int32(), "attribute": pl.String(), "key": pl.String(), "shown": pl.String()}
     | {"cued": pl.Boolean(), "negated": pl.Boolean(), "explicit": pl.Boolean()}
 )
@@ -22,7 +21,7 @@ _OFFERS_MODELS = r"^(model+|modele|modèle|modelo|phone|tablet|handy)$"
 
 def _cells(catalog: Catalog, settings: FitSettings) -> pl.DataFrame:
     """Each single value in a column that states fit, as `shown`."""
-    wanted = knowledge.words("fit_columns").union(map(snake_case, settings.columns))
+    wanted = shipped.words("fit_columns").union(map(snake_case, settings.columns))
     wanted = wanted.difference(map(snake_case, settings.ignore))
     empty = listed("placeholders") | {"", "all", "any"}
     cells = catalog.attributes.filter(pl.col("name").is_in(wanted))
@@ -56,10 +55,10 @@ def _read_models(lexicon: Lexicon, sources: pl.DataFrame, tokens: pl.DataFrame) 
     """The models in the text of each row of `sources` (item, variant), whose `tokens` are given."""
     named = tokens.filter(pl.col("word").str.extract(r"^(\p{L}+)").is_in(list(lexicon.parents)).any().over("row"))
     found = [(row, *mention[:4]) for row, text in texts(named, lexicon.heads).items() for mention in lexicon.read(text)]
-    schema = {"row": pl.Int32()} | {name: _STATED[name] for name in ("key", "shown", "cued", "negated")}
+    schema = {"row": pl.Int32()} | {name: STATED[name] for name in ("key", "shown", "cued", "negated")}
     table = pl.DataFrame(found, schema=schema, orient="row")
     table = table.hstack(sources.select("item", "variant")[table["row"]])
-    return table.with_columns(attribute=pl.lit("model"), explicit=False).select("row", *_STATED)
+    return table.with_columns(attribute=pl.lit("model"), explicit=False).select("row", *STATED)
 
 
 def _read_cells(lexicon: Lexicon, cells: pl.DataFrame) -> pl.DataFrame:
@@ -76,19 +75,20 @@ def _read_cells(lexicon: Lexicon, cells: pl.DataFrame) -> pl.DataFrame:
     rest = cells.join(read, on="row", how="anti", maintain_order="left").with_columns(
         key=pl.when(pl.col("attribute") == "model").then("phrase").otherwise(key)
     )
-    return pl.concat([read.select(*_STATED), rest.select(*_STATED)])
+    return pl.concat([read.select(*STATED), rest.select(*STATED)])
 
 
-def catalog_lexicon(catalog: Catalog, tokens: pl.DataFrame, kinds: Kinds, settings: FitSettings) -> Lexicon:
+def catalog_lexicon(
+    catalog: Catalog, tokens: pl.DataFrame, kinds: Ints, heads: list[str], settings: FitSettings
+) -> Lexicon:
     """The model names of a catalog, from its titles and from the columns and options that list models."""
     if not settings.infer:
         return Lexicon()
     options = catalog.attributes.filter(pl.col("variant").is_not_null(), pl.col("name").str.contains(_OFFERS_MODELS))
     listed_models = _cells(catalog, settings).filter(pl.col("attribute") == "model")["shown"]
     listed_models = "for " + pl.concat([listed_models, options["value"]])
-    heads = sorted(kinds.heads)
     titles, cells = texts(tokens, heads), texts(tokenise(listed_models), heads)
-    carriers = [*kinds.kind[list(titles)].tolist(), *[-1] * len(cells)]
+    carriers = [*kinds[list(titles)].tolist(), *[-1] * len(cells)]
     return learn_lexicon([*titles.values(), *cells.values()], carriers, heads)
 
 
@@ -98,12 +98,13 @@ def _spelt(tokens: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     found = found.join(known.select("phrase", "attribute", "key").unique(), on="phrase").sort(
         "item", "attribute", "key"
     )
-    return found.with_columns(variant=None, cued=False, negated=False, explicit=False).select(*_STATED).cast(_STATED)
+    return found.with_columns(variant=None, cued=False, negated=False, explicit=False).select(*STATED).cast(STATED)
 
 
-def with_spelt_values(stated: pl.DataFrame, tokens: pl.DataFrame, kinds: Ints, known: pl.DataFrame) -> pl.DataFrame:
+def with_spelt_values(
+    stated: pl.DataFrame, tokens: pl.DataFrame, kinds: pl.Series, known: pl.DataFrame
+) -> pl.DataFrame:
     """Fills an empty cell, such as `socket`, from a title that names a value which is `known` for its `kind`."""
-    known = known.filter(pl.col("attribute") != "model", pl.col("kind") >= 0, pl.col("shown").str.contains(r"\p{L}"))
     values = known.select("attribute", "key", "shown").unique()
     found = _spelt(tokens, values.with_columns(phrase=stems(values["shown"])))
     found = found.with_columns(kind=kinds[found["item"]]).join(known, on=["attribute", "kind"], how="semi")
@@ -136,7 +137,7 @@ def read_statements(catalog: Catalog, tokens: pl.DataFrame, lexicon: Lexicon, se
 def _mine(catalog: Catalog, tokens: pl.DataFrame, lexicon: Lexicon, known: pl.DataFrame) -> pl.DataFrame:
     """The models in titles and options, or else in descriptions. `known` has more names than the lexicon reads."""
     products = catalog.products.select(item=pl.int_range(pl.len(), dtype=pl.Int32), variant=pl.lit(None, pl.Int32))
-    titles = _read_models(lexicon, products, tokens).select(*_STATED)
+    titles = _read_models(lexicon, products, tokens).select(*STATED)
     whole = _spelt(tokens, known.filter(~pl.col("phrase").is_in(titles["key"].implode())))
     titles = pl.concat([titles.join(whole, on="item", how="anti", maintain_order="left"), whole])
 
@@ -146,7 +147,7 @@ def _mine(catalog: Catalog, tokens: pl.DataFrame, lexicon: Lexicon, known: pl.Da
     options = pl.concat(
         [options, catalog.variants.select("item", variant=pl.row_index(), text="title")], how="vertical_relaxed"
     )
-    options = _read_models(lexicon, options.cast({"variant": pl.Int32}), tokenise(options["text"])).select(*_STATED)
+    options = _read_models(lexicon, options.cast({"variant": pl.Int32}), tokenise(options["text"])).select(*STATED)
     silent = ~products["item"].is_in(pl.concat([titles["item"], options["item"]]).implode())
     described = _read_models(lexicon, products.filter(silent), tokenise(catalog.products["description"].filter(silent)))
-    return pl.concat([titles, options, described.filter("cued", pl.col("key") != VAGUE).select(*_STATED)])
+    return pl.concat([titles, options, described.filter("cued", pl.col("key") != VAGUE).select(*STATED)])

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from eccr.catalog import knowledge
-from eccr.sparse import Ints, Matrix, matrix, scale_columns, unit_rows
+from eccr.knowledge import shipped
+from eccr.sparse import Matrix, matrix, scale_columns, unit_rows
 
 LONGEST_PHRASE = 4
-_MOST_WORDS = 200
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}--[{_UNSPACED}]]"
+_MOST_WORDS = 5000  # room for a description that lists a thousand models
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー"
+_LETTER = rf"[\p{{L}}\p{{M}}\p{{N}}--[{UNSPACED}]]"
 YEAR = r"(?:19[5-9]|20[0-3])\d"
 # A hyphen parts words, but not a model code ("MX-490", "X-T30") or a span of years.
 _HYPHENATED = (
@@ -21,7 +21,7 @@ _HYPHENATED = (
 )
 # A character of a script without spaces, a word ("men's", "10.1", "at&t", "s21+"), or a mark that parts phrases.
 _TOKEN = (
-    rf"[{_UNSPACED}]|{_HYPHENATED}|\d+(?:\.\d+)+{_LETTER}*|\b\p{{L}}{{1,2}}&\p{{L}}\b|{_LETTER}*\d\+\B"
+    rf"[{UNSPACED}]|{_HYPHENATED}|\d+(?:\.\d+)+{_LETTER}*|\b\p{{L}}{{1,2}}&\p{{L}}\b|{_LETTER}*\d\+\B"
     rf"|{_LETTER}+(?:['’]{_LETTER}+)*|\s[-–—]|[-–—]\s|[,;:|()\[\]{{}}/+&!]|\.\s"
 )
 # Plural endings. A stem need not be a word, as long as both numbers give the same one.
@@ -35,6 +35,11 @@ _ENDINGS = {
 }
 
 
+def folded(text: pl.Expr) -> pl.Expr:
+    """In lower case and without accents, which shops type or leave out as they please."""
+    return text.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.to_lowercase()
+
+
 def tokenise(texts: pl.Series) -> pl.DataFrame:
     """One row a token: its text's `row`, the token as `written`, `folded` in case and accents, and its stem `word`."""
     tokens = (
@@ -43,13 +48,12 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
         .explode("written")
         .drop_nulls()
     )
-    folded = pl.col("written").str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.to_lowercase()
     stem = pl.col("folded")
     for ending, replacement in _ENDINGS.items():
         stem = stem.str.replace(ending, replacement)
     forms = (
         tokens.select(pl.col("written").unique())
-        .with_columns(folded=folded.str.strip_chars().str.replace(r"(\p{L})-", "$1"))
+        .with_columns(folded=folded(pl.col("written")).str.strip_chars().str.replace(r"(\p{L})-", "$1"))
         .with_columns(word=stem, mark=~pl.col("folded").str.contains(r"[\p{L}\p{N}]"))
         .with_columns(plural=pl.col("folded").str.contains(r"\p{L}s$") & (pl.col("folded") != pl.col("word")))
     )
@@ -70,13 +74,13 @@ def stems(phrases: Iterable[str] | pl.Series) -> pl.Series:
 @cache
 def listed(*names: str) -> frozenset[str]:
     """The stems of some of the general word lists."""
-    return frozenset(stems(word for name in names for word in knowledge.words(name)))
+    return frozenset(stems(word for name in names for word in shipped.words(name)))
 
 
 @cache
 def goods() -> pl.DataFrame:
     """Every English stem (`word`), and the `share` of its use that means a physical good."""
-    table = knowledge.goods()
+    table = shipped.goods()
     return table.with_columns(word=stems(table["word"])).group_by("word").agg(pl.col("share").max())
 
 
@@ -125,12 +129,10 @@ def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     return numbers.cast(pl.Int32), distinct
 
 
-def number_wordings(tokens: pl.DataFrame, size: int) -> Ints:
-    """One number for the texts that have the same words, in any order; -1 for a text with none."""
-    wordings = tokens.group_by("row").agg(pl.col("word").unique().sort().str.join(" "))
-    numbers = np.full(size, -1, np.int32)
-    numbers[wordings["row"]] = numbered(wordings["word"])[0]
-    return numbers
+def wordings(tokens: pl.DataFrame, size: int) -> pl.Series:
+    """Each text's words in alphabetical order, or null for a text with none."""
+    texts = tokens.group_by("row").agg(pl.col("word").unique().sort().str.join(" "))
+    return pl.repeat(None, size, dtype=pl.String, eager=True).scatter(texts["row"], texts["word"])
 
 
 def terms(tokens: pl.DataFrame) -> pl.DataFrame:

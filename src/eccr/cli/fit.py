@@ -32,6 +32,12 @@ def fit(
     ] = None,
     compatible: Annotated[list[Path] | None, _file("Pairs that you know to fit, or not to.")] = None,
     config: Annotated[list[Path] | None, _file("Settings, in TOML.")] = None,
+    knowledge: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DIR", help="Kinds, fits and relations, as `eccr knowledge` writes them. The model keeps them."
+        ),
+    ] = None,
     engine: Annotated[Literal["duckdb", "spark"], typer.Option(help="What counts the pairs.")] = "duckdb",
     model: ModelDir,
 ) -> None:
@@ -45,6 +51,7 @@ def fit(
         links=links or (),
         compatible=_one("--compatible", compatible),
         config=_one("--config", config),
+        knowledge=_one("--knowledge", knowledge),
         engine=engine,
         model=model,
     )

@@ -1,12 +1,14 @@
 """`inspect`: what was inferred for a product or for the catalog."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from eccr.cli.app import AsJson, ModelDir, app
-from eccr.cli.output import open_model, print_json, say
+from eccr.cli.lists import RELATION_SOURCES
+from eccr.cli.output import open_model, print_json, say, say_lines
 
 _MOST_ROWS, _MOST_NAMES = 30, 6
 Part = Mapping[str, Any]
@@ -19,7 +21,7 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Show what was inferred for the catalog or a product, and the config that overrides it."""
-    from eccr.lists import inspection
+    from eccr.serving import inspection
 
     report = inspection.inspect(open_model(model), item)
     if as_json:
@@ -28,6 +30,14 @@ def inspect(
         _show_catalog(report)
     else:
         _show_product(report)
+
+
+@app.command()
+def knowledge(
+    model: ModelDir, out: Annotated[Path, typer.Option(metavar="DIR", help="Where the CSV files go.")]
+) -> None:
+    """Write all that the model believes about its goods, to edit and give to `fit --knowledge`."""
+    say_lines(open_model(model).export_knowledge(out))
 
 
 def _section(heading: str, lines: Sequence[str], overrides: Sequence[str] = ()) -> None:
@@ -54,9 +64,9 @@ def _fit(fit: Part) -> str:
 def _show_product(report: Part) -> None:
     kind, status, fit, matches = (report[name] for name in ("kind", "status", "fit", "matches"))
     say((report["title"], "bold"), (f"  ({report['item_id']})", "dim"))
-    lines = [f'{kind["name"] or "Unknown"}; reasons call it "{kind["noun"] or "item"}".']
+    lines = [f"{kind['name']} ({kind['sureness']:.0%} sure; source: {kind['source']})." if kind["name"] else "Unknown."]
     lines += [f"Product type: {kind['product_type']}."] * bool(kind["product_type"])
-    for source, by in (("orders", "the shop's orders"), ("general_knowledge", "general knowledge")):
+    for source, by in RELATION_SOURCES.items():
         if partners := _joined(link["kind"] for link in kind["goes_with"] if link["source"] == source):
             lines.append(f"Goes with, by {by}: {partners}.")
     _section("Kind", lines, kind["overrides"])
@@ -74,6 +84,7 @@ def _show_product(report: Part) -> None:
     _section("Matches", lines, matches["overrides"])
     _section("For", [_joined(report["audience"]) or "Anyone"])
     sold = "A product." if status["sellable"] else "A product that is not for sale."
+    sold += f" Restricted: {status['restricted']}." * bool(status["restricted"])
     _section("Status", [sold if status["is_product"] else "A fee, or part of most orders."], status["overrides"])
 
 

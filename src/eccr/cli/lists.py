@@ -12,6 +12,12 @@ from eccr.cli.output import open_model, print_json, say, say_lines
 if TYPE_CHECKING:
     from eccr.serving import Model
 
+RELATION_SOURCES = {
+    "merchant": "the shop's own word",
+    "teacher": "the teacher",
+    "general_knowledge": "general knowledge",
+    "orders": "the shop's orders",
+}
 _BASIS_STYLES = {"bought_together": "green", "similar_products": "cyan", "catalog": "blue", "pinned": "magenta"}
 
 
@@ -64,6 +70,8 @@ def explain(
     if answer.reason and answer.basis:
         sections["Reason"] = [answer.reason]
         sections["Rank"] = [f"{answer.rank}, with score {answer.score:.2f} ({answer.basis.replace('_', ' ')})"]
+    if answer.recommended and answer.confidence is not None:
+        sections["Confident"] = [f"{answer.confidence:.0%} that a shopper finds the pair sensible"]
     sections["Evidence"] = [_worded(fact, opened) for fact in answer.evidence]
     for heading, lines in sections.items():
         for number, line in enumerate(lines):
@@ -85,8 +93,7 @@ def _worded(fact: Mapping[str, Any], model: "Model") -> str:
         case {"type": "similar_to_bought", "item_id": item_id}:
             return f"It is like one that was bought with the anchor: {model.product(item_id).title}."
         case {"type": "kinds", "anchor": anchor, "other": other, "source": source}:
-            by = "the shop's orders" if source == "orders" else source.replace("_", " ")
-            return f"The kinds {anchor} and {other} go together, by {by}."
+            return f"The kinds {anchor} and {other} go together, by {RELATION_SOURCES[source]}."
         case {"type": "pinned"}:
             return "The shop pinned this pair."
     return ", ".join(f"{key}: {value}" for key, value in fact.items())

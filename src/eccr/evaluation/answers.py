@@ -42,12 +42,12 @@ def _own_types(names: pl.Series) -> np.ndarray:
 
 def allowed_pairs(training: Training, profiles: Profiles, *, inferred: bool, new_only: bool) -> PairTest:
     """In stock, and recommendable by our kinds and fit or, if nothing is `inferred`, of another of the shop's types."""
-    pipeline = training.pipeline
-    in_stock, links = pipeline.shop.catalog.products["available"].to_numpy(), pipeline.shop.history.links
+    study = training.study
+    in_stock, links = study.shop.catalog.products["available"].to_numpy(), study.shop.history.links
     links = links if new_only else links.clear()
     known = sparse.matrix(links["item"], links["other"], 1, (training.size, training.size))
     known = (known + known.T).tocsr()
-    types = _own_types(pipeline.shop.catalog.products["product_type"])
+    types = _own_types(study.shop.catalog.products["product_type"])
 
     def allowed(items: Ints, others: Ints) -> Flags:
         if inferred:

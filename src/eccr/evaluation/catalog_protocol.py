@@ -15,7 +15,7 @@ from eccr.evaluation.methods import FAMILIES, Validation, fitted
 from eccr.evaluation.methods.interface import Method, Training
 from eccr.evaluation.metrics import estimate, interval, per_query
 from eccr.evaluation.results import FEWEST_QUERIES, FULL_LIST, Evaluation, summary
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.progress import stage
 
 DEFAULT_METHODS = ("eccr", "co-purchase", "als", "best-sellers")
@@ -23,16 +23,16 @@ RIVAL, GAIN = "co-purchase", "ndcg@10_gain"
 _TEST_ANCHORS, _VALIDATION_ANCHORS, _COVERAGE_ANCHORS = 4000, 1000, 1000
 
 
-def _trained_on(whole: Pipeline, holdout: Holdout) -> tuple[Training, Graph]:
+def _trained_on(whole: Study, holdout: Holdout) -> tuple[Training, Graph]:
     visible = whole.with_history(holdout.visible)
     return Training(visible), visible.count(holdout.hidden).co_purchase
 
 
 def validation_for(training: Training) -> Validation | None:
     """The same exam one step earlier, inside the training data. None if that is too small to choose by."""
-    pipeline = training.pipeline
-    earlier, hidden = _trained_on(pipeline, pipeline.split(training.seed + 1))
-    exam = set_exam(earlier, hidden, pipeline.profiles, _VALIDATION_ANCHORS)
+    study = training.study
+    earlier, hidden = _trained_on(study, study.split(training.seed + 1))
+    exam = set_exam(earlier, hidden, study.profiles, _VALIDATION_ANCHORS)
     if len(exam.anchors) < FEWEST_QUERIES:
         return None
     return Validation(earlier, lambda method: per_query(exam.lists(method), exam.answers)["ndcg@10"].to_numpy().mean())
@@ -46,20 +46,20 @@ class CatalogProtocol:
     most_anchors: int = _TEST_ANCHORS
 
     @classmethod
-    def of(cls, whole: Pipeline, most_anchors: int | None = None) -> "CatalogProtocol":
+    def of(cls, whole: Study, most_anchors: int | None = None) -> "CatalogProtocol":
         with stage("Holding out part of the history"):
             holdout = whole.split(whole.config.seed)
             return cls(*_trained_on(whole, holdout), holdout.method, most_anchors or _TEST_ANCHORS)
 
     @cached_property
     def exams(self) -> dict[str, Exam]:
-        setting = self.training, self.hidden, self.training.pipeline.profiles, self.most_anchors
+        setting = self.training, self.hidden, self.training.study.profiles, self.most_anchors
         test = set_exam(*setting)
         return {"test": test, "as_bought": set_exam(*setting, like=test)}
 
     @cached_property
     def sold(self) -> np.ndarray:
-        return self.training.pipeline.graphs.co_purchase.totals["count"] > 0
+        return self.training.study.graphs.co_purchase.totals["count"] > 0
 
     def run(self, names: Sequence[str], *, tune: bool = False) -> Evaluation:
         result = Evaluation("catalog")
@@ -86,7 +86,7 @@ class CatalogProtocol:
     def _score(self, method: Method, name: str, result: Evaluation) -> dict[str, pl.DataFrame]:
         """Add the method's figures to `result`. Returns each split's scores by anchor."""
         test, as_bought, seed = self.exams["test"], self.exams["as_bought"], self.training.seed
-        any_product = sample(self.training.pipeline.profiles.offered, _COVERAGE_ANCHORS, seed)
+        any_product = sample(self.training.study.profiles.offered, _COVERAGE_ANCHORS, seed)
         lists = test.lists(method, np.union1d(test.anchors, any_product))
         covered = np.bincount(lists["item"], minlength=test.size)[any_product] >= FULL_LIST
         scores = per_query(lists, test.answers)

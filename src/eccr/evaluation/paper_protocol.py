@@ -43,11 +43,11 @@ class PaperProtocol:
 
     @property
     def seed(self) -> int:
-        return self.datasets.pipeline.config.seed
+        return self.datasets.study.config.seed
 
     @cached_property
     def training(self) -> Training:
-        size, asked = self.datasets.pipeline.size, self.datasets.recommendation.filter(split="train")
+        size, asked = self.datasets.study.size, self.datasets.recommendation.filter(split="train")
         wrong = (
             asked.select("item", "other", wrong="candidates")
             .explode("wrong")
@@ -73,7 +73,7 @@ class PaperProtocol:
         def holds(pairs: Matrix, items: Ints, others: Ints) -> np.ndarray:
             return sparse.values_at(pairs, items, others) > 0
 
-        whole, visible = self.datasets.pipeline, self.datasets.visible
+        whole, visible = self.datasets.study, self.datasets.visible
         if name == "co-purchase":  # the whole complement set, test pairs and all, as the paper has it
             return partial(holds, whole.graphs.complements)
         if name == "shared-attribute":

@@ -17,10 +17,10 @@ from eccr.evaluation.methods.interface import Training, top_lists
 from eccr.evaluation.results import FEWEST_QUERIES, Evaluation
 from eccr.exports import replacing
 from eccr.language_model import require_llm
-from eccr.language_model.stored import CARD
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import Pipeline, stored_pipeline
+from eccr.paper.study import Study, stored_study
 from eccr.serving import Model
+from eccr.store.carried import CARD
 from eccr.store.layout import Folder
 from eccr.store.versions import Version, check_writable, new_version, open_version
 
@@ -51,7 +51,7 @@ def evaluate(
         aside = None if report is None else stack.enter_context(replacing(Path(report)))
         if aside is not None:
             aside.touch()  # so that a bad place is refused before the work
-        with stored_pipeline(model.version) as whole:
+        with stored_study(model.version) as whole:
             if protocol == "catalog":
                 result = catalog_protocol.CatalogProtocol.of(whole, queries).run(names, tune=tune)
                 if result and model.version.has("training"):
@@ -90,7 +90,7 @@ def _checked(protocol: str, asked: Sequence[str], queries: int | None) -> list[s
     return names
 
 
-def _by_the_paper(version: Version, whole: Pipeline, names: Sequence[str], queries: int | None) -> Evaluation:
+def _by_the_paper(version: Version, whole: Study, names: Sequence[str], queries: int | None) -> Evaluation:
     datasets, predictor = build_datasets(whole), None
     if version.has(CARD):
         require_llm("Scoring the trained language model")
@@ -111,7 +111,7 @@ def store_baseline(model: Model | Folder) -> int:
     FAMILIES["p-companion"].learner()
     version = as_model(model).version
     check_writable(version.folder)
-    with stored_pipeline(version) as whole:
+    with stored_study(version) as whole:
         training = Training(whole)
         if not training.complements.nnz:
             raise ConfigError(f"{version.folder}: P-Companion learns from co-purchases, and this model has none.")
@@ -128,7 +128,7 @@ def write_datasets(model: Model | Folder, out: Folder, **anchors: Any) -> pl.Dat
     """The paper's four datasets as files. Returns their statistics. `product_type` and `popular` limit the anchors."""
     if Path(out).exists() and any(Path(out).iterdir()):
         raise ConfigError(f"{out}: holds other files. Write the datasets to a new or empty folder.")
-    with stored_pipeline(as_model(model).version) as whole:
+    with stored_study(as_model(model).version) as whole:
         datasets = build_datasets(whole, **anchors)
         datasets.write(Path(out))
         return datasets.statistics()

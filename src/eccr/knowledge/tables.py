@@ -6,7 +6,7 @@ from typing import Self
 import polars as pl
 
 # Where two sources speak of the same thing, the later one wins.
-SOURCES = ("shipped", "student", "orders", "teacher", "merchant")
+SOURCES = ("shipped", "student", "orders", "teacher", "merchant", "config")
 NOT_A_PRODUCT = "not a product"
 RESTRICTIONS = ("adult", "tobacco", "weapon", "alcohol", "prescription")
 
@@ -45,7 +45,31 @@ class Knowledge:
     def tables(self) -> dict[str, pl.DataFrame]:
         return {"products": self.products, "relations": self.relations, "pairs": self.pairs}
 
+    def of_source(self, source: str) -> Self:
+        return type(self)(*(table.filter(source=source) for table in self.tables().values()))
+
     def replacing(self, source: str, new: "Knowledge") -> Self:
         """This knowledge, with `new` in place of all that `source` had said."""
         kept = (table.filter(pl.col("source") != source) for table in self.tables().values())
         return type(self)(*map(pl.concat, zip(kept, new.tables().values(), strict=True)))
+
+    def updated(self, given: "Knowledge") -> Self:
+        """A folder holds all that the merchant says. It replaces a teacher's word only if it has some of that."""
+        taught = given.of_source("teacher")
+        known = self.replacing("merchant", given.of_source("merchant"))
+        return known.replacing("teacher", taught) if any(map(len, taught.tables().values())) else known
+
+    def by_product(self, item_ids: pl.Series) -> pl.DataFrame:
+        """One row for each of these products, each cell from the last source that filled it."""
+        told = pl.col("kind").is_not_null()
+        cells = pl.col("kind", "fits", "set", "restricted").drop_nulls().last()
+        rows = _in_order(self.products).group_by("item_id").agg(cells, pl.col("source", "sureness").filter(told).last())
+        return item_ids.to_frame("item_id").join(rows, on="item_id", how="left", maintain_order="left")
+
+    def latest_relations(self) -> pl.DataFrame:
+        """A source that speaks of a kind replaces that kind's whole list, so that it can also take relations away."""
+        return _in_order(self.relations).filter(pl.col("source") == pl.col("source").last().over("kind"))
+
+
+def _in_order(table: pl.DataFrame) -> pl.DataFrame:
+    return table.sort(pl.col("source").cast(pl.Enum(SOURCES)), maintain_order=True)

@@ -10,7 +10,7 @@ from eccr.catalog.profiles import Profiles
 from eccr.language_model.repeatable import backward
 from eccr.language_model.runtime import mixed_precision
 from eccr.language_model.terms import WIDTH, best_linked, leading_directions, times
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.progress import stage
 from eccr.sparse import Flags, Ints, Matrix
 
@@ -24,8 +24,8 @@ def surely_recommendable(profiles: Profiles, items: Ints, others: Ints) -> Flags
     return profiles.recommendable(items, others) & fitting
 
 
-def purchase_graph(pipeline: Pipeline) -> Matrix:
-    strongest = sparse.best_entries(pipeline.graphs.co_purchase.strength("weight"), _NEIGHBOURS)
+def purchase_graph(study: Study) -> Matrix:
+    strongest = sparse.best_entries(study.graphs.co_purchase.strength("weight"), _NEIGHBOURS)
     return strongest.maximum(strongest.T).tocsr()
 
 

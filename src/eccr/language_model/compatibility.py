@@ -15,7 +15,7 @@ from eccr.language_model.runtime import accelerator, mixed_precision, pretrained
 from eccr.language_model.settings import TrainSettings
 from eccr.language_model.trainer import Course, fine_tune
 from eccr.paper.hiding import as_pairs
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.sparse import Flags
 
 LEAST_PRECISION = 0.9
@@ -59,12 +59,12 @@ class _Classifier(nn.Module):
         return np.concatenate([np.empty(0), *chances]) >= _CONFIDENCE
 
 
-def labelled_pairs(pipeline: Pipeline) -> tuple[pl.DataFrame, pl.DataFrame]:
+def labelled_pairs(study: Study) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The merchant's verdicts and sure mined ones, half of them fits: pairs to learn from, and pairs to test on.
 
     No device is on both sides. A product that names none is a device of its own.
     """
-    profiles, random = pipeline.profiles, np.random.default_rng(pipeline.config.seed)
+    profiles, random = study.profiles, np.random.default_rng(study.config.seed)
     size = len(profiles.kinds)
     families = profiles.fits.families[:size]
     named = sparse.row_sums(families)
@@ -74,13 +74,13 @@ def labelled_pairs(pipeline: Pipeline) -> tuple[pl.DataFrame, pl.DataFrame]:
         families @ (random.random(families.shape[1]) < _UNSEEN_DEVICES) / named.clip(1),
         random.random(size) < _UNSEEN_DEVICES,
     )
-    near = as_pairs((pipeline.titles.nearest + sparse.best_entries(pipeline.graphs.complements, 40)).tocsr())
+    near = as_pairs((study.near_titles + sparse.best_entries(study.graphs.complements, 40)).tocsr())
     near = near.filter(sure[near["item"]] & sure[near["other"]])
     parts = []
     for side, most in ((unseen == 0, _MOST_TRAINED), (unseen == 1, _MOST_TESTED)):
         anyone = np.flatnonzero(side & sure).repeat(5)
         distant = pl.DataFrame({"item": anyone, "other": random.permutation(anyone)}, near.schema)
-        pairs = pl.concat([pipeline.shop.compatible.select("item", "other"), near, distant]).unique(maintain_order=True)
+        pairs = pl.concat([study.shop.compatible.select("item", "other"), near, distant]).unique(maintain_order=True)
         pairs = pairs.filter(side[pairs["item"]] & side[pairs["other"]], pl.col("item") != pl.col("other"))
         fit = profiles.fit(sparse.ints(pairs["item"]), sparse.ints(pairs["other"]))
         pairs = pairs.with_columns(label=fit > 0).filter(fit != 0)
@@ -90,14 +90,14 @@ def labelled_pairs(pipeline: Pipeline) -> tuple[pl.DataFrame, pl.DataFrame]:
     return parts[0], parts[1]
 
 
-def predict_fits(pipeline: Pipeline, settings: TrainSettings, work: Path) -> Compatibility:
+def predict_fits(study: Study, settings: TrainSettings, work: Path) -> Compatibility:
     """Train, test on unseen devices and, if precise enough, judge the co-purchases whose fit is unknown."""
-    train, test = labelled_pairs(pipeline)
+    train, test = labelled_pairs(study)
     nothing, minutes = train.select("item", "other").clear(), settings.compatibility_minutes
     if min(len(train), len(test)) < _FEWEST_PAIRS:
         return Compatibility(nothing, "The fit classifier was left out: too few pairs are known to fit and not to.")
-    torch.manual_seed(pipeline.config.seed)
-    classifier = _Classifier(settings.compatibility_backbone, pipeline.shop.catalog.products["title"])
+    torch.manual_seed(study.config.seed)
+    classifier = _Classifier(settings.compatibility_backbone, study.shop.catalog.products["title"])
     fine_tune(
         "Learning what fits",
         classifier,
@@ -118,16 +118,16 @@ def predict_fits(pipeline: Pipeline, settings: TrainSettings, work: Path) -> Com
     with accelerator().main_process_first():
         if not (file := work / "fits.parquet").exists():
             with replacing(file) as aside:
-                _judged(pipeline, classifier, 30 * minutes).write_parquet(aside)
+                _judged(study, classifier, 30 * minutes).write_parquet(aside)
     judged = pl.read_parquet(file, glob=False)
     account += f". It takes {judged['fits'].sum():,} of {len(judged):,} co-purchases of unknown fit to be compatible."
     return Compatibility(judged.filter("fits").drop("fits"), account, precision, recall)
 
 
-def _judged(pipeline: Pipeline, classifier: _Classifier, seconds: float) -> pl.DataFrame:
+def _judged(study: Study, classifier: _Classifier, seconds: float) -> pl.DataFrame:
     """Whether each co-purchase of unknown fit `fits`, the commonest first."""
-    bought = sparse.to_table(pipeline.graphs.complements).sort("value", descending=True, maintain_order=True)
+    bought = sparse.to_table(study.graphs.complements).sort("value", descending=True, maintain_order=True)
     bought = bought.filter(pl.col("row") < pl.col("column")).select(item="row", other="column")
-    unknown = bought.filter(pipeline.profiles.fit(sparse.ints(bought["item"]), sparse.ints(bought["other"])) == 0)
+    unknown = bought.filter(study.profiles.fit(sparse.ints(bought["item"]), sparse.ints(bought["other"])) == 0)
     fits = classifier.predict(unknown, seconds)
     return unknown.head(len(fits)).with_columns(fits=fits)

@@ -8,10 +8,10 @@ from tempfile import mkdtemp
 from eccr.language_model.network import Network
 from eccr.language_model.predictor import Predictor
 from eccr.language_model.settings import TrainSettings
-from eccr.language_model.stored import CARD
 from eccr.language_model.student import TEACHER_CACHE, Student, fingerprint, work_folder
 from eccr.language_model.teacher import Teacher
 from eccr.paper.datasets import Datasets
+from eccr.store.carried import CARD
 from eccr.store.versions import Version
 
 
@@ -22,8 +22,8 @@ def train_on(
     announce: Callable[[str], None] = lambda line: None,
 ) -> Predictor:
     """Train the paper's four tasks. A run that was killed resumes from what it left in `folder`."""
-    folder = folder or Path(mkdtemp(dir=datasets.pipeline.scratch))
-    network = Network.for_training(settings.backbone, settings.indexing, datasets.pipeline.config.seed)
+    folder = folder or Path(mkdtemp(dir=datasets.study.counter.scratch))
+    network = Network.for_training(settings.backbone, settings.indexing, datasets.study.config.seed)
     teacher, work = Teacher(settings.teacher, folder / TEACHER_CACHE, announce), work_folder(folder, datasets, settings)
     student = Student.train(network, datasets, settings, teacher, work)
     shutil.rmtree(work, ignore_errors=True)

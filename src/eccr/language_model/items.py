@@ -16,7 +16,7 @@ from eccr.language_model.p2v import Product2Vec
 from eccr.language_model.settings import TrainSettings
 from eccr.language_model.terms import WIDTH, learn_vocabulary, text_features
 from eccr.paper.datasets import Datasets
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 
 ITEM_WIDTH = WIDTH + 2
 ENCODER = "items.safetensors"
@@ -41,35 +41,35 @@ class ItemEncoder(nn.Module):
     @classmethod
     def learn(cls, datasets: Datasets, *, companions: bool) -> Self:
         """From what the datasets leave visible. Only re-ranking needs the `companions`."""
-        pipeline, queries = datasets.visible, datasets.recommendation.filter(split="train").sort("item", "other")
-        torch.manual_seed(pipeline.config.seed)
-        appeared = pipeline.shop.catalog.products["item_id"][queries.select("item", "other").to_numpy().ravel()]
-        encoder = cls(learn_vocabulary(pipeline), appeared.unique(maintain_order=True))
-        text = text_features(pipeline, encoder.vocabulary)
-        encoder.p2v.learn(text, pipeline.substitutes)
+        study, queries = datasets.visible, datasets.recommendation.filter(split="train").sort("item", "other")
+        torch.manual_seed(study.config.seed)
+        appeared = study.shop.catalog.products["item_id"][queries.select("item", "other").to_numpy().ravel()]
+        encoder = cls(learn_vocabulary(study), appeared.unique(maintain_order=True))
+        text = text_features(study, encoder.vocabulary)
+        encoder.p2v.learn(text, study.substitutes)
         if companions:
-            encoder.learn_companions(pipeline)
+            encoder.learn_companions(study)
         return encoder
 
-    def learn_companions(self, pipeline: Pipeline) -> None:
+    def learn_companions(self, study: Study) -> None:
         """It may be called again with more of the history. Only re-ranking reads what it learns."""
-        text, random = text_features(pipeline, self.vocabulary), np.random.default_rng(pipeline.config.seed)
-        self.companions.learn(text, purchase_graph(pipeline), pipeline.profiles, random)
+        text, random = text_features(study, self.vocabulary), np.random.default_rng(study.config.seed)
+        self.companions.learn(text, purchase_graph(study), study.profiles, random)
 
     @torch.no_grad()
-    def encode(self, pipeline: Pipeline, settings: TrainSettings) -> Items:
-        products, text = pipeline.shop.catalog.products, text_features(pipeline, self.vocabulary)
-        vectors = self.p2v.encode(text, pipeline.substitutes)
+    def encode(self, study: Study, settings: TrainSettings) -> Items:
+        products, text = study.shop.catalog.products, text_features(study, self.vocabulary)
+        vectors = self.p2v.encode(text, study.substitutes)
         names = titles = short_titles(products["title"])
         if settings.indexing == "p2v":
             names = p2v_codes(vectors.numpy(), collision_token=settings.collision_token)
         elif settings.indexing == "sequential":
             names = sequential_names(products["item_id"], self.appeared)
-        bought = purchase_graph(pipeline)
-        links = torch.tensor(np.log1p(np.column_stack([np.diff(of.indptr) for of in (bought, pipeline.substitutes)])))
+        bought = purchase_graph(study)
+        links = torch.tensor(np.log1p(np.column_stack([np.diff(of.indptr) for of in (bought, study.substitutes)])))
         links = (links - links.mean(0)) / (links.std(0, correction=0) + 1e-6)
         vectors = torch.cat([vectors * WIDTH**0.5, links.float()], 1)
-        return Items(titles, pipeline.profiles.products["noun"], names, vectors, *self.companions(text, bought))
+        return Items(titles, study.profiles.products["noun"], names, vectors, *self.companions(text, bought))
 
     def save(self, folder: Path) -> None:
         self.vocabulary.write_parquet(folder / "vocabulary.parquet")

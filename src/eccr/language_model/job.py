@@ -14,14 +14,15 @@ from eccr.behaviour.holdout import Holdout
 from eccr.language_model.compatibility import predict_fits
 from eccr.language_model.network import Network
 from eccr.language_model.predictor import Predictor
-from eccr.language_model.reranking import TABLES, Blend, Trial, best_sellers_first, halves, rerank
+from eccr.language_model.reranking import Blend, Trial, best_sellers_first, halves, rerank
 from eccr.language_model.rewording import beside_the_teachers, checked, leading_rows, reworded
 from eccr.language_model.settings import TrainSettings
 from eccr.language_model.student import TEACHER_CACHE, Student, work_folder
 from eccr.language_model.teacher import Teacher
+from eccr.lists.stages import TABLES
 from eccr.paper.datasets import Datasets, build_datasets
 from eccr.paper.hiding import among, without
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.progress import stage
 from eccr.store.versions import Version
 
@@ -34,52 +35,52 @@ _TRIED = 200  # held-out pairs that are worded
 @dataclass
 class Job:
     version: Version
-    pipeline: Pipeline  # the whole shop
+    study: Study  # the whole shop
     account: list[str] = field(default_factory=list)
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)  # for the new version
 
     @cached_property
     def datasets(self) -> Datasets:
         """The paper's protocol, as `evaluate` builds it. Training stays clear of what it holds out."""
-        return build_datasets(self.pipeline)
+        return build_datasets(self.study)
 
     @cached_property
     def _holdout(self) -> Holdout:
-        return self.pipeline.split(self.pipeline.config.seed)
+        return self.study.split(self.study.config.seed)
 
     @cached_property
     def _hidden(self) -> Graph:
-        return self.pipeline.count(self._holdout.hidden).co_purchase
+        return self.study.count(self._holdout.hidden).co_purchase
 
     @cached_property
-    def _visible(self) -> Pipeline:
-        return self.pipeline.with_history(self._holdout.visible)
+    def _visible(self) -> Study:
+        return self.study.with_history(self._holdout.visible)
 
     def teaching(self) -> Trial:
         """Lists to learn from. Of links and undated orders, half of the hidden pairs teach and the other half judge.
 
         Of dated orders an earlier period teaches, or the model would know what sells in the season that judges it.
         """
-        seed, secret = self.pipeline.config.seed, self.datasets.hidden
+        seed, secret = self.study.config.seed, self.datasets.hidden
         if self._holdout.by_time:
             earlier = self._visible.split(seed)
             later = self._visible.count(earlier.hidden).co_purchase
-            return Trial(without(self.pipeline, secret, earlier.visible), later, secret)
+            return Trial(without(self.study, secret, earlier.visible), later, secret)
         judging = halves(self._hidden, seed)[1]
-        return Trial(without(self.pipeline, secret, self._holdout.visible), self._hidden, (judging + secret).tocsr())
+        return Trial(without(self.study, secret, self._holdout.visible), self._hidden, (judging + secret).tocsr())
 
     def judging(self) -> Trial:
-        size, seed = self.pipeline.size, self.pipeline.config.seed
+        size, seed = self.study.size, self.study.config.seed
         taught = sparse.empty(size, size) if self._holdout.by_time else halves(self._hidden, seed)[0]
         return Trial(self._visible, self._hidden, taught)
 
     def train(self, settings: TrainSettings, parent: Path, announce: Callable[[str], None]) -> Student:
         """Learn from a shop that lacks both the paper's held-out pairs and the history that will judge the blend."""
-        seed, secret = self.pipeline.config.seed, self.datasets.hidden
+        seed, secret = self.study.config.seed, self.datasets.hidden
         network = Network.for_training(settings.backbone, settings.indexing, seed)
         work = work_folder(parent, self.datasets, settings)
         teaching = self.teaching()
-        visible, compatible = teaching.pipeline, None
+        visible, compatible = teaching.study, None
         if settings.compatibility_minutes:
             found = predict_fits(visible, settings, work)
             compatible = found.pairs
@@ -119,15 +120,15 @@ class Job:
     def apply(self, student: Student, blends: dict[str, Blend], patience: float, *, fresh: bool) -> None:
         """Re-rank and reword the ranker's own lists. A `fresh` model is also tried on pairs that it never saw."""
         if fresh and any(blend.weight for blend in blends.values()):
-            student.encoder.learn_companions(self.pipeline)  # nothing is left to judge, so it may now see everything
-        predictor, profiles = student.predictor(self.pipeline), self.pipeline.profiles
+            student.encoder.learn_companions(self.study)  # nothing is left to judge, so it may now see everything
+        predictor, profiles = student.predictor(self.study), self.study.profiles
         for table, blend in blends.items():
             # The ranker's lists are kept, or a second `train` would blend its model with the first one's.
             original = f"ranker_{table}"
             lists = self.tables[original] = self.version.table(original if self.version.has(original) else table)
             chosen, count = best_sellers_first(lists, profiles), 0
             if blend.weight:
-                lists, count = rerank(lists, chosen, self.pipeline, predictor, blend.weight, _RERANKING * patience)
+                lists, count = rerank(lists, chosen, self.study, predictor, blend.weight, _RERANKING * patience)
             self.tables[table] = lists
             self.account.append(f"{_NAMES[table]}: {_verdict(blend, count, len(chosen), fresh=fresh)}")
         if student.settings.teacher.model:
@@ -138,17 +139,17 @@ class Job:
             self._try_wording(predictor, _REWORDING * patience)
 
     def _reword(self, predictor: Predictor, seconds: float) -> None:
-        lists, profiles = self.tables["lists"], self.pipeline.profiles
+        lists, profiles = self.tables["lists"], self.study.profiles
         rows = leading_rows(lists, best_sellers_first(lists, profiles), profiles.fits.owners)
-        sentences = checked(predictor, rows, self.pipeline.shop.catalog.products["title"], seconds)
+        sentences = checked(predictor, rows, self.study.shop.catalog.products["title"], seconds)
         self.tables |= {table: reworded(self.tables[table], sentences) for table in TABLES}
         self.account.append(f"Reasons for best sellers: {_passed(sentences)}")
 
     def _try_wording(self, predictor: Predictor, seconds: float) -> None:
-        unseen, profiles = self.datasets.explanation.filter(split="test"), self.pipeline.profiles
+        unseen, profiles = self.datasets.explanation.filter(split="test"), self.study.profiles
         unseen = unseen.filter(profiles.recommendable(sparse.ints(unseen["item"]), sparse.ints(unseen["other"])))
         if len(unseen):
-            sentences = checked(predictor, unseen[:_TRIED], self.pipeline.shop.catalog.products["title"], seconds)
+            sentences = checked(predictor, unseen[:_TRIED], self.study.shop.catalog.products["title"], seconds)
             self.tables["explanations"] = beside_the_teachers(predictor, sentences)
             self.account.append(f"Sentences for held-out pairs: {_passed(sentences)}")
 

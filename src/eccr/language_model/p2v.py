@@ -9,7 +9,7 @@ from torch_geometric.nn import GATConv
 from eccr import sparse
 from eccr.language_model.repeatable import backward
 from eccr.language_model.terms import WIDTH, best_linked, leading_directions, learn_vocabulary, text_features, times
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.progress import stage
 from eccr.sparse import Floats, Matrix
 
@@ -67,10 +67,10 @@ class Product2Vec(nn.Module):
                 advance(1)
 
 
-def product_vectors(pipeline: Pipeline) -> Floats:
+def product_vectors(study: Study) -> Floats:
     """Products x 128, in rows of unit length."""
-    torch.manual_seed(pipeline.config.seed)
-    text = text_features(pipeline, learn_vocabulary(pipeline))
+    torch.manual_seed(study.config.seed)
+    text = text_features(study, learn_vocabulary(study))
     model = Product2Vec(text.shape[1])
-    model.learn(text, pipeline.substitutes)
-    return sparse.floats(model.encode(text, pipeline.substitutes).numpy())
+    model.learn(text, study.substitutes)
+    return sparse.floats(model.encode(text, study.substitutes).numpy())

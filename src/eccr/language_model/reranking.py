@@ -10,40 +10,36 @@ from eccr.behaviour.graphs import Graph
 from eccr.catalog.profiles import Profiles
 from eccr.language_model.companions import surely_recommendable
 from eccr.language_model.predictor import Predictor
+from eccr.lists.stages import TABLES
 from eccr.paper.hiding import among, as_pairs, cut
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.ranking.answers import right_answers
 from eccr.sparse import Flags, Floats, Ints, Matrix
 
-TABLES = ("lists", "new_lists")
 DEPTH = 30
 WEIGHTS = (0.1, 0.2, 0.3, 0.45, 0.6, 0.8, 1.0)
 _STANDARD_ERRORS = 3  # above the usual 2, as the best of several weights is taken
 _FEWEST_LISTS, _MOST_JUDGED, _MOST_RERANKED = 50, 4000, 100_000
-_NEAR_TWIN = 0.03  # the kinship from which `cautious` has lowered a score
 _GAINS = 1 / np.log2(np.arange(10) + 2)
 
 
-def _movable(pipeline: Pipeline, items: Ints, others: Ints) -> Flags:
+def _movable(study: Study, items: Ints, others: Ints) -> Flags:
     """Pairs that held-out history cannot judge keep their places.
 
-    Shoppers buy two of a kind, so it would reward likely twins. A held-out link is never a known one. And
-    how often a product without links is right depends only on how many products the split stripped of theirs.
+    A held-out link is never a known one. And how often a product without links is right depends only on how many
+    products the split stripped of theirs.
     """
-    purchases, traits = pipeline.graphs.co_purchase, pipeline.understanding.traits
-    movable = sparse.overlaps(traits, traits, items, others)[0] < _NEAR_TWIN
-    movable &= ~purchases.is_link(items, others)
+    purchases = study.graphs.co_purchase
+    movable = ~purchases.is_link(items, others)
     return movable if purchases.groups else movable & (purchases.company[others] > 0)
 
 
-def _shortlists(lists: pl.DataFrame, chosen: Ints, pipeline: Pipeline) -> pl.DataFrame:
+def _shortlists(lists: pl.DataFrame, chosen: Ints, study: Study) -> pl.DataFrame:
     """A query for each `chosen` list: its first `candidates`, their `rows` in the table and the ranker's `evidence`."""
-    owners = pipeline.profiles.fits.owners
+    owners = study.profiles.fits.owners
     query = pl.col("list").replace_strict(chosen, np.arange(len(chosen)), default=None, return_dtype=pl.Int32)
     rows = lists.with_row_index("row").with_columns(query=query)
-    rows = rows.filter(
-        pl.col("query").is_not_null(), _movable(pipeline, owners[rows["list"]], sparse.ints(rows["other"]))
-    )
+    rows = rows.filter(pl.col("query").is_not_null(), _movable(study, owners[rows["list"]], sparse.ints(rows["other"])))
     rows = rows.with_columns(place=pl.int_range(pl.len()).over("list")).filter(pl.col("place") < DEPTH)
     odds = pl.col("score").clip(1e-12).log()
     evidence = rows.select(
@@ -88,34 +84,34 @@ def halves(hidden: Graph, seed: int) -> tuple[Matrix, Matrix]:
 class Trial:
     """The lists of a visible history, and hidden pairs that they should hold."""
 
-    pipeline: Pipeline
+    study: Study
     hidden: Graph
     ignored: Matrix  # hidden pairs that are kept for another use, and so are neither right nor wrong
 
     def _queries(self, table: str) -> tuple[pl.DataFrame, Matrix]:
-        profiles, purchases = self.pipeline.profiles, self.pipeline.graphs.co_purchase
+        profiles, purchases = self.study.profiles, self.study.graphs.co_purchase
 
         def allowed(items: Ints, others: Ints) -> Flags:
             known = (sparse.values_at(purchases.counts, items, others) > 0) & (table == "new_lists")
             return surely_recommendable(profiles, items, others) & ~known
 
         wanted = cut(right_answers(self.hidden, allowed), self.ignored)
-        movable = _movable(self.pipeline, sparse.row_numbers(wanted), wanted.indices)
+        movable = _movable(self.study, sparse.row_numbers(wanted), wanted.indices)
         wanted = sparse.with_values(wanted, wanted.data * movable)
-        lists = self.pipeline.lists[TABLES.index(table)].filter(pl.col("list") < len(profiles.kinds))
+        lists = self.study.lists[TABLES.index(table)].filter(pl.col("list") < len(profiles.kinds))
         lists = lists.filter(~among(lists.rename({"list": "item"}), self.ignored))
-        anchors = np.random.default_rng(self.pipeline.config.seed).permutation(np.flatnonzero(np.diff(wanted.indptr)))
+        anchors = np.random.default_rng(self.study.config.seed).permutation(np.flatnonzero(np.diff(wanted.indptr)))
         chosen = sparse.ints(anchors[:_MOST_JUDGED])
-        return _shortlists(lists, chosen, self.pipeline), wanted
+        return _shortlists(lists, chosen, self.study), wanted
 
     def lessons(self) -> pl.DataFrame:
         """Rows for the reranking task: each is a shortlist with one hidden pair in it as `other`."""
         parts = []
-        for table in TABLES if self.pipeline.graphs.co_purchase.groups else TABLES[1:]:
+        for table in TABLES if self.study.graphs.co_purchase.groups else TABLES[1:]:
             queries, wanted = self._queries(table)
             rows = queries.join(as_pairs(wanted), on="item", maintain_order="left_right")
             parts.append(rows.filter(pl.col("candidates").arr.contains(pl.col("other"))))
-        return pl.concat(parts).sample(fraction=1, shuffle=True, seed=self.pipeline.config.seed)
+        return pl.concat(parts).sample(fraction=1, shuffle=True, seed=self.study.config.seed)
 
     def blend(self, predictor: Predictor, table: str, most: float, seconds: float) -> "Blend":
         queries, wanted = self._queries(table)
@@ -161,13 +157,13 @@ def best_sellers_first(lists: pl.DataFrame, profiles: Profiles) -> Ints:
 
 
 def rerank(
-    lists: pl.DataFrame, chosen: Ints, pipeline: Pipeline, predictor: Predictor, weight: float, seconds: float
+    lists: pl.DataFrame, chosen: Ints, study: Study, predictor: Predictor, weight: float, seconds: float
 ) -> tuple[pl.DataFrame, int]:
     """The table with as many `chosen` lists re-ordered as there is time for, and how many those are.
 
     Only the order changes. Scores stay with their places, so they are comparable with those of the other lists.
     """
-    queries = _shortlists(lists, chosen[:_MOST_RERANKED], pipeline)
+    queries = _shortlists(lists, chosen[:_MOST_RERANKED], study)
     queries, scores = _model_scores(predictor, queries, seconds)
     rows, source = queries["rows"].to_numpy(), np.arange(len(lists))
     source[rows[rows >= 0]] = np.take_along_axis(rows, _order(queries, scores, weight), 1)[rows >= 0]

@@ -8,10 +8,11 @@ from pathlib import Path
 from eccr.errors import ConfigError, ModelError
 from eccr.language_model import require_llm
 from eccr.language_model.settings import TrainSettings, read_settings
-from eccr.language_model.stored import CARD, WEIGHTS
-from eccr.pipeline import stored_pipeline
+from eccr.lists.stages import TABLES
+from eccr.paper.study import stored_study
 from eccr.progress import stage
 from eccr.serving import Model
+from eccr.store.carried import CARD, WEIGHTS
 from eccr.store.layout import Folder
 from eccr.store.versions import Version, check_writable, new_version, open_version
 
@@ -40,15 +41,14 @@ def train(model: Model | Folder, *, announce: Callable[[str], None] = lambda lin
 def _run(version: Version, settings: TrainSettings, announce: Callable[[str], None]) -> None:
     with stage("Loading torch"):
         from eccr.language_model.job import Job
-        from eccr.language_model.reranking import TABLES
         from eccr.language_model.runtime import accelerator
         from eccr.language_model.student import Student, fingerprint
 
     unfinished, fresh = version.folder / UNFINISHED_TRAINING, settings.minutes > 0
-    with stored_pipeline(version) as pipeline:
-        if version.table("list_owners")["item"].to_list() != pipeline.profiles.fits.owners.tolist():
+    with stored_study(version) as study:
+        if version.table("list_owners")["item"].to_list() != study.profiles.fits.owners.tolist():
             raise ModelError(f"{version.folder}: this release reads its variants differently. Run `eccr fit` again.")
-        job = Job(version, pipeline)
+        job = Job(version, study)
         student = job.train(settings, unfinished, announce) if fresh else Student.load(version)
         if not accelerator().is_main_process:
             return

@@ -16,12 +16,12 @@ from eccr.language_model.network import Network
 from eccr.language_model.predictor import Predictor
 from eccr.language_model.runtime import accelerator
 from eccr.language_model.settings import TrainSettings
-from eccr.language_model.stored import CARD, WEIGHTS
 from eccr.language_model.tasks import Tasks
 from eccr.language_model.teacher import Teacher
 from eccr.language_model.trainer import Course, Progress, fine_tune
 from eccr.paper.datasets import TASKS, Datasets
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
+from eccr.store.carried import CARD, WEIGHTS
 from eccr.store.versions import Version
 
 TEACHER_CACHE = "teacher-cache.jsonl"
@@ -30,7 +30,7 @@ _RERANKING_EPOCHS = 2  # its answers are few and noisy, and more epochs would on
 
 def fingerprint(datasets: Datasets) -> str:
     """Equal for datasets of the same products that train on and hold out the same pairs."""
-    digest = hashlib.sha256("\n".join(datasets.pipeline.shop.catalog.products["item_id"]).encode())
+    digest = hashlib.sha256("\n".join(datasets.study.shop.catalog.products["item_id"]).encode())
     for table in (datasets.pairs, datasets.substitution):
         digest.update(table.select("item", "other", pl.col("split").to_physical()).cast(pl.Int32).to_numpy().tobytes())
     return digest.hexdigest()
@@ -109,9 +109,9 @@ class Student:
         )
         return cls(settings, network, encoder, teacher, progress)
 
-    def predictor(self, pipeline: Pipeline) -> Predictor:
-        """For the pipeline's catalog, with item vectors from its history."""
-        tasks = Tasks(self.encoder.encode(pipeline, self.settings), self.settings.indexing == "packed")
+    def predictor(self, study: Study) -> Predictor:
+        """For the study's catalog, with item vectors from its history."""
+        tasks = Tasks(self.encoder.encode(study, self.settings), self.settings.indexing == "packed")
         return Predictor(self.network, tasks, self.teacher, self.progress.samples)
 
     def save(self, folder: Path, **notes: object) -> None:

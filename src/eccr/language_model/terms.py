@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from eccr import sparse
 from eccr.catalog.words import terms
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.sparse import Matrix
 
 WIDTH = 128
@@ -19,30 +19,30 @@ _MOST_PRODUCTS = 20_000  # that an encoder learns from, so that the work is boun
 _FACT_WEIGHT = 2.0
 
 
-def _terms(pipeline: Pipeline) -> pl.DataFrame:
+def _terms(study: Study) -> pl.DataFrame:
     """Each product's title words and word pairs, and its facts, which alone hold "="."""
-    profiles = pipeline.profiles
+    profiles = study.profiles
     fits = profiles.fits.table.filter(pl.col("list") < len(profiles.kinds), ~pl.col("negated"))
     facts = [
         fits.select(row="list", term=pl.format("fits={}", "key")),
         profiles.matches.table.select(row="item", term=pl.format("{}={}", "attribute", "value")),
         profiles.products.select(row=pl.int_range(pl.len(), dtype=pl.Int32), term=pl.format("kind={}", "kind_name")),
     ]
-    return pl.concat([terms(pipeline.tokens), *facts]).drop_nulls().unique()
+    return pl.concat([terms(study.tokens), *facts]).drop_nulls().unique()
 
 
-def learn_vocabulary(pipeline: Pipeline) -> pl.DataFrame:
+def learn_vocabulary(study: Study) -> pl.DataFrame:
     """The commonest terms, each with a `weight` that is higher for rare terms and for facts."""
-    counts = _terms(pipeline).group_by("term").len().sort("len", "term", descending=True)
-    size = len(pipeline.profiles.kinds)
+    counts = _terms(study).group_by("term").len().sort("len", "term", descending=True)
+    size = len(study.profiles.kinds)
     counts = counts.head(max(min((counts["len"] >= 3).sum(), _MOST_TERMS), 10 * WIDTH))  # type: ignore[arg-type]
     emphasis = pl.when(pl.col("term").str.contains("=")).then(_FACT_WEIGHT).otherwise(1)
     return counts.select("term", weight=(((size + 1) / (pl.col("len") + 1)).log() + 1) * emphasis)
 
 
-def text_features(pipeline: Pipeline, vocabulary: pl.DataFrame) -> Matrix:
-    held = _terms(pipeline).join(vocabulary.with_row_index("column"), on="term")
-    shape = len(pipeline.profiles.kinds), max(len(vocabulary), 1)
+def text_features(study: Study, vocabulary: pl.DataFrame) -> Matrix:
+    held = _terms(study).join(vocabulary.with_row_index("column"), on="term")
+    shape = len(study.profiles.kinds), max(len(vocabulary), 1)
     return sparse.unit_rows(sparse.matrix(held["row"], held["column"], held["weight"], shape))
 
 

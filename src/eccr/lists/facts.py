@@ -17,8 +17,8 @@ def _taken(table: pl.DataFrame, rows: Ints) -> pl.DataFrame:
     return blank_first[np.maximum(rows + 1, 0).astype(np.uint32)]
 
 
-def with_facts(pairs: pl.DataFrame, profiles: Profiles, kind_sources: Matrix) -> pl.DataFrame:
-    """Rows of `LISTS`, from pairs with `list`, `other`, `score`, `orders`, `via` and `via_other`."""
+def with_facts(pairs: pl.DataFrame, profiles: Profiles, learnt: Matrix) -> pl.DataFrame:
+    """Rows of `LISTS`, from pairs that have its numbers. `learnt` has the relations between kinds that orders show."""
     fits = profiles.fits
     lists, others = sparse.ints(pairs["list"]), sparse.ints(pairs["other"])
     verdicts, items, others = fits.verdicts(lists, others), fits.owners[lists], fits.owners[others]
@@ -26,15 +26,19 @@ def with_facts(pairs: pl.DataFrame, profiles: Profiles, kind_sources: Matrix) ->
     stated = pl.concat([stated, pl.DataFrame({"fit_on": ["merchant"]})], how="diagonal")
     matches = profiles.matches.values.select(match_on="attribute", match_value="shown")
     devices = np.bincount(fits.table.filter("is_device")["list"], minlength=len(fits.owners)) > 0
-    source = sparse.ints(sparse.values_at(kind_sources, profiles.kinds[items], profiles.kinds[others]))
+    sources = profiles.relations.numbered["source"].extend_constant("orders", 1).replace(KIND_SOURCES)
+    relation = profiles.relation(items, others)
+    relation[(relation < 0) & (sparse.values_at(learnt, profiles.kinds[items], profiles.kinds[others]) > 0)] = (
+        len(sources) - 1
+    )
     table = pl.concat(
         [
-            pairs.select("list", "other", "score", "orders", "via", "via_other"),
+            pairs.select("list", "other", "score", "confidence", "orders", "via", "via_other"),
             _taken(stated, np.where(verdicts == VOUCHED, len(stated) - 1, verdicts)),
             _taken(matches, profiles.matches.shared(items, others)[1]),
             _taken(profiles.products.select(anchor_kind="kind_name", anchor="noun", anchor_plural="plural"), items),
             _taken(profiles.products.select(other_kind="kind_name", noun="noun", plural="plural"), others),
-            _taken(pl.DataFrame({"kinds_source": KIND_SOURCES}), source - 1),
+            _taken(sources.to_frame("kinds_source"), relation),
         ],
         how="horizontal",
     )

@@ -1,23 +1,36 @@
 """Verdicts and facts for any pair of a saved model, by the same definitions that built its lists."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.catalog.profiles import TABLES, Profiles
+from eccr.behaviour.graphs import Graphs
 from eccr.lists.facts import with_facts
 from eccr.lists.newcomers import Newcomers
+from eccr.lists.saved import Saved
+from eccr.lists.scoring import Scorer
+from eccr.lists.shortfall import what_it_lacked
+from eccr.lists.stages import as_signs
+from eccr.ranking.features import Together
+from eccr.ranking.walks import Paths
 from eccr.sparse import Flags, Ints, Matrix
 from eccr.store.versions import Version
+
+_SAID_BY = {
+    "label": "People labelled this pair",
+    "teacher": "The teacher judged this pair",
+    "merchant": "The shop marked this pair",
+}
 
 
 class Judge:
     def __init__(self, version: Version) -> None:
-        self._version = version
-        self.profiles = Profiles.from_tables({name: version.table(name) for name in TABLES})
+        self._version, self.saved = version, Saved(version)
+        self.profiles = self.saved.profiles
 
     def same_kind(self, lists: Ints, others: Ints) -> Flags:
         return self.profiles.same_kind(lists, others)
@@ -26,9 +39,9 @@ class Judge:
         return self.profiles.fit(lists, others)
 
     @cached_property
-    def kind_sources(self) -> Matrix:
-        width = int(self.profiles.kinds.max(initial=0)) + 1
-        return sparse.from_table(self._version.table("kind_sources"), (width, width))
+    def _learnt(self) -> Matrix:
+        links, width = self.saved.learnt_relations, self.profiles.relations.width
+        return sparse.matrix(links["number"], links["other_number"], 1, (width, width))
 
     def describe(self, lists: Ints, others: Ints) -> pl.DataFrame:
         """Rows of `LISTS`, without a score. The reason is null where nothing speaks for the pair."""
@@ -37,8 +50,44 @@ class Judge:
         bought = self._version.scan("bought").filter(pl.col("row").is_in(pairs["row"].unique().implode())).collect()
         pairs = pairs.join(bought, on=["row", "column"], how="left", maintain_order="left")
         unknown = pl.lit(None, pl.Int32)
-        pairs = pairs.with_columns(score=0.0, orders=pl.col("value").ceil(), via=unknown, via_other=unknown)
-        return with_facts(pairs, self.profiles, self.kind_sources)
+        pairs = pairs.with_columns(
+            score=0.0, confidence=None, orders=pl.col("value").ceil(), via=unknown, via_other=unknown
+        )
+        return with_facts(pairs, self.profiles, self._learnt)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        profiles, _, titles, signals = self.saved.reading
+        signs = as_signs(self.saved.verdicts, len(profiles.kinds))
+        return Scorer(Paths(profiles, signals, signs), titles.vectors, signs, None)
+
+    def _together(self, item: int, other: int) -> Together:
+        """What the history says of one pair, by a graph that holds only that pair."""
+        standing, pair = self._scorer.paths.signals.standing, (sparse.ints([item]), sparse.ints([other]))
+        empty = Graphs.none(len(standing["sales"]))
+        orders = self.describe(*pair)["orders"].fill_null(0)
+        linked = len(self._version.scan("links").filter(item=item, other=other, relation="co_purchase").collect())
+        counts, links = (sparse.matrix(*pair, value, empty.view_purchase.shape) for value in (orders, linked))
+        company = standing["company"] * (standing["sales"] + 1)
+        graph = replace(empty.co_purchase, counts=counts, recents=counts.data, links=links, company=company)
+        return Together.of(replace(empty, co_purchase=graph), *pair)
+
+    def shortfall(self, anchor: int, other: int) -> tuple[float | None, list[str]]:
+        """The confidence of a pair that nothing rules out, and why it is not in the anchor's list."""
+        if self._version.format == 1:
+            return None, [
+                "Nothing rules it out, but the evidence was too weak. After a new fit, this says what it lacks."
+            ]
+        item, pair = int(self.profiles.fits.owners[anchor]), (sparse.ints([anchor]), sparse.ints([other]))
+        together, least = self._together(item, other), self._version.json("about")["config"]["lists"]["min_confidence"]
+        if self._scorer.unconfirmed(*pair, together)[0]:
+            return None, ["They would have to be for the same model, and one of them names none."]
+        features, _, chances = self._scorer.judge(*pair, together)
+        confidence, (mine, theirs) = round(float(chances[0]), 2), self.profiles.products[[item, other]].to_dicts()
+        if chances[0] >= least:
+            return confidence, [f"Its confidence of {confidence:.2f} is enough, but likelier products filled the list."]
+        too_low = f"Its confidence is {confidence:.2f}, and it takes {least:g} (lists.min_confidence)."
+        return confidence, [too_low, *what_it_lacked(features, mine, theirs, float(together.count[0]))]
 
     def objections(self, anchor: int, other: int) -> list[str]:
         """Why `other` can never be in the anchor's list."""
@@ -48,10 +97,18 @@ class Judge:
         if profiles.fits.owners[anchor] == other:
             return ["They are the same product."]
         if profiles.same_kind(*pair)[0]:
-            alike = f"kind ({mine['kind_name']})" if mine["kind"] == theirs["kind"] >= 0 else "product type"
-            found.append(f"Both are of the same {alike}, so one replaces the other.")
+            alike = f"are of the same kind ({mine['kind_name']})" if mine["kind"] >= 0 else "have much the same title"
+            found.append(f"Both {alike}, so one replaces the other.")
         if profiles.fit(*pair)[0] < 0:
             found.append(self._misfit(anchor, other))
+        if theirs["restricted"] == "prescription":
+            found.append("It is a prescription medicine, and those are never recommended.")
+        elif profiles.restricted(*pair)[0]:
+            found.append(
+                f"It is restricted ({theirs['restricted']}), so it appears only beside goods that call for it."
+            )
+        for source in self.saved.verdicts.filter(item=profiles.fits.owners[anchor], other=other, good=False)["source"]:
+            found.append(f"{_SAID_BY[source]} as a bad match.")
         if not theirs["is_product"]:
             found.append("It is a fee, a service or part of most orders, rather than something to choose.")
         if not theirs["sellable"]:
@@ -67,14 +124,20 @@ class Judge:
         differing -= set(mine.join(theirs, on=["attribute", "family", "negated"])["attribute"]) - {"model"}
         shown = pl.when("negated").then(pl.format("not {}", "shown")).otherwise("shown")
         one, two = (
-            ", ".join(side.filter(pl.col("attribute").is_in(differing)).select(shown).to_series().head(4))
+            ", ".join(
+                side.filter(pl.col("attribute").is_in(differing))
+                .select(shown)
+                .to_series()
+                .unique(maintain_order=True)
+                .head(4)
+            )
             for side in (mine, theirs)
         )
         return f"They do not fit: one is for {one}, and the other for {two}."
 
     @cached_property
     def _newcomers(self) -> Newcomers:
-        return Newcomers(self._version, self.profiles, self.kind_sources)
+        return Newcomers(self.saved)
 
     def for_new_product(self, title: str, attributes: Mapping[str, str]) -> pl.DataFrame:
         return self._newcomers.list_for(title, attributes)

@@ -1,90 +1,60 @@
-"""A list for a product that the model has never seen, from the lists of the products most like it."""
+"""A list for a product that the model has never seen, by the saved profiler and ranker."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+import scipy.sparse as sp
 
 from eccr import sparse
-from eccr.catalog.models import Lexicon
-from eccr.catalog.newcomer import profile_beside
-from eccr.catalog.profiles import Profiles
-from eccr.catalog.words import incidence, rarity, terms, tf_idf, tokenise
+from eccr.catalog.profiler import profile_newcomer, stored_students
+from eccr.catalog.words import tokenise
 from eccr.config import Config
+from eccr.inputs.assemble import unescaped
+from eccr.inputs.headers import snake_case
+from eccr.inputs.shop import ATTRIBUTES, PRODUCTS, Catalog
+from eccr.lists.building import title_numbers
 from eccr.lists.facts import with_facts
-from eccr.lists.schema import LISTS
+from eccr.lists.saved import Saved
+from eccr.lists.scoring import Scorer
 from eccr.lists.selection import shortlist
-from eccr.ranking.neighbours import nearest, postings
-from eccr.sparse import Matrix
-from eccr.store.versions import Version
+from eccr.ranking.signals import sold_lookalikes
+from eccr.ranking.titles import stand_ins, title_terms
+from eccr.ranking.walks import Anchors, Paths
+from eccr.store.shops import stored_knowledge
 
-_LOOKALIKES = 100
+
+def _catalog_of(title: str, attributes: Mapping[str, str]) -> Catalog:
+    texts = unescaped(pl.Series(list(attributes.values()), dtype=pl.String))
+    cells = dict(zip(map(snake_case, attributes), texts, strict=True))
+    own = {name: cells.pop(name, None) for name in ("product_type", "description")}
+    product = pl.DataFrame([{"item_id": "", "title": title, "categories": [], "tags": []} | own], PRODUCTS)
+    rows = [(0, None, name, value) for name, value in cells.items()]
+    return Catalog(product, attributes=pl.DataFrame(rows, ATTRIBUTES, orient="row"))
 
 
 class Newcomers:
-    def __init__(self, version: Version, profiles: Profiles, kind_sources: Matrix) -> None:
-        self._version, self._profiles, self._kind_sources = version, profiles, kind_sources
-        self._config = Config.model_validate(version.json("about")["config"])
-        self._lexicon = Lexicon(**version.json("lexicon"))
-        self._products = version.table("products", ["item_id", "title", "product_type", "categories", "tags"])
-        held, self._terms = incidence(terms(tokenise(self._products["title"])), len(self._products), least=1)
-        self._rarity, self._vectors = rarity(held), tf_idf(held)
-        self._postings = postings(self._vectors)
+    def __init__(self, saved: Saved) -> None:
+        version, self._saved = saved.version, saved
+        self._config, self._knowledge = (
+            Config.model_validate(version.json("about")["config"]),
+            stored_knowledge(version),
+        )
+        products = version.table("products", ["title", "product_type", "categories", "tags"])
+        self._students, self._titles = stored_students(products, saved.reading[0]), title_numbers(products["title"])
 
     def list_for(self, title: str, attributes: Mapping[str, str]) -> pl.DataFrame:
-        asked = terms(tokenise(pl.Series([title])))["term"]
-        words = self._terms.is_in(asked.implode()).arg_true()
-        query = sparse.matrix(np.zeros(len(words)), words, self._rarity[words], (1, len(self._terms)))
-        # Words that the catalog lacks make every title farther.
-        query = sparse.unit_rows(query, slack=1e-12 + (len(asked) - len(words)) * self._rarity.max(initial=0) ** 2)
-        found = nearest(query, self._vectors, self._postings, _LOOKALIKES, skip_self=False)
-        near = pl.DataFrame({"list": sparse.ints(found.indices), "likeness": found.data})
-        newcomer = profile_beside(title, attributes, self._products, self._profiles, near, self._lexicon, self._config)
-        # The lists of its own kind are the ones to borrow, however far their titles are.
-        kind = newcomer.product["kind"].item()
-        kin = self._profiles.products.with_row_index("list").filter(pl.col("kind") == kind, kind >= 0)
-        near = pl.concat(
-            [
-                near,
-                kin.top_k(20, by=["sales", "list"]).select(
-                    pl.col("list").cast(pl.Int32), likeness=pl.lit(0.1, pl.Float32)
-                ),
-            ]
-        )
-        near = near.unique("list", keep="first")
-        near = near.filter(pl.lit(pl.Series(self._profiles.kinds[near["list"]])) == kind)
-        borrowed = self._version.scan("lists").filter(pl.col("list").is_in(near["list"].implode())).collect()
-        weight = pl.col("likeness") ** 2 / (near["likeness"] ** 2).sum()
-        scored = (
-            borrowed.join(near, on="list")
-            .sort("likeness", "list")
-            .group_by("other")
-            .agg(
-                score=(pl.col("score") * weight).sum(),
-                via=pl.col("list").filter(pl.col("orders").is_not_null(), kind >= 0).last(),
-            )
-        )
-        fitting = self._profiles.fits.table.filter(pl.col("list") < len(self._products))
-        fitting = fitting.join(newcomer.fits, on=["attribute", "key"], how="semi").select(other=pl.col("list").unique())
-        fitting = fitting.top_k(500, by=[self._profiles.products["sales"].gather(fitting["other"]), "other"])
-        scored = scored.join(fitting, on="other", how="full", coalesce=True).sort("other")
-
-        items = sparse.ints(scored["other"])
-        profiles, anchor = newcomer.among(self._profiles, items), np.full(len(items), len(items), np.int32)
-        others = np.arange(len(items), dtype=np.int32)
-        fits = profiles.fit(anchor, others) > 0
-        doubt = ~fits & profiles.fits.doubtful(anchor, others)
-        unknown = pl.lit(None, pl.Int32)
-        bonus = pl.Series(0.1 * fits + 0.01 * profiles.match(anchor, others))
-        scored = scored.with_columns(
-            list=anchor,
-            other=others,
-            score=(pl.col("score").fill_null(0) + bonus).clip(0, 1),
-            orders=unknown,
-            via_other=unknown,
-            kind=profiles.kinds[others],
-            title=self._products["title"].gather(items).str.to_lowercase().rank("dense"),
-        ).filter(profiles.recommendable(anchor, others) & ~doubt)
-        settings = self._config.lists
-        rows = with_facts(shortlist(scored, settings.depth, settings.variety), profiles, self._kind_sources)
-        return rows.with_columns(other=pl.Series(items).gather(rows["other"])).drop_nulls("reason").cast(LISTS)
+        known, profiler, titles, signals = self._saved.reading
+        newcomer, size, settings = _catalog_of(title, attributes), len(known.kinds), self._config.lists
+        profiles = profile_newcomer(newcomer, profiler, self._students, known, self._knowledge, self._config)
+        lists = np.array([size], np.int32)
+        held = titles.holding(title_terms(tokenise(newcomer.products["title"]), profiles, size), 1)
+        vector = titles.weighted(held)
+        lookalikes = sold_lookalikes(stand_ins(titles, vector, lists, profiles), signals.company)
+        anchors = Anchors(lists, sparse.empty(1, size), lookalikes, signals.weighted(held))
+        paths = Paths(profiles, signals, sparse.empty(size, size))
+        scorer = Scorer(paths, sp.vstack([titles.vectors, vector], format="csr"), sparse.empty(size + 1, size), None)
+        scored = scorer.scored(anchors, self._saved.ranker, settings)
+        scored = scored.with_columns(title=self._titles[sparse.ints(scored["other"])], held=False)
+        rows = shortlist(scored, settings.depth, settings.variety)
+        return with_facts(rows, profiles, signals.kind_rates.learnt).drop_nulls("reason")

@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 BASES = ("bought_together", "similar_products", "catalog", "pinned")
-KIND_SOURCES = ("general_knowledge", "orders")  # why two kinds go together; stored as 1 and 2
+# Why two kinds go together, for each source of a relation.
+KIND_SOURCES = {"shipped": "general_knowledge", "orders": "orders", "teacher": "teacher", "merchant": "merchant"}
 
 # Rows are in `list` order, best first. A product's list has its `item` number; later lists belong to variants that
 # fit fewer things than their product. Facts that a pair lacks are null.
@@ -15,6 +16,7 @@ LISTS = pl.Schema(
         "list": pl.Int32(),
         "other": pl.Int32(),
         "score": pl.Float32(),  # 0 to 1, never rising down a list
+        "confidence": pl.Float32(),  # the chance that a shopper finds the pair sensible
         "basis": pl.Enum(BASES),
         "reason": pl.Categorical(),
         "orders": pl.Int32(),  # how many orders or links hold both
@@ -26,7 +28,7 @@ LISTS = pl.Schema(
         "via_other": pl.Int32(),  # a product like `other` that was bought with the anchor
         "anchor_kind": pl.Categorical(),
         "other_kind": pl.Categorical(),
-        "kinds_source": pl.Categorical(),  # one of KIND_SOURCES
+        "kinds_source": pl.Categorical(),  # a value of KIND_SOURCES
     }
 )
 SALES_FIGURES = frozenset({"orders"})

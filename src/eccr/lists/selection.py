@@ -6,7 +6,8 @@ import polars as pl
 from eccr import sparse
 from eccr.sparse import Floats, Ints, compiled
 
-_FILLER = 0.05  # of the best score in the list
+STEADY_PLACES = 3  # the first places of a list, which a refit changes only for good cause
+_GOOD_CAUSE = 3.0  # times the odds of the product that holds one
 
 
 @compiled
@@ -29,10 +30,10 @@ def _pick(lists: Ints, scores: Floats, kinds: Ints, titles: Ints, depth: int, ke
         while stop < len(lists) and lists[stop] == lists[start]:
             stop += 1
         _sort_down(scores, rows, start, stop)
-        least, end = _FILLER * scores[rows[start]], total
+        end = total
         for i in range(start, stop):
             row = rows[i]
-            if scores[row] >= least and listed_in[titles[row]] != start:
+            if listed_in[titles[row]] != start:
                 listed_in[titles[row]] = start
                 scores[row] *= keep ** repeats[kinds[row] + 1]
                 repeats[kinds[row] + 1] += kinds[row] >= 0
@@ -48,11 +49,19 @@ def _pick(lists: Ints, scores: Floats, kinds: Ints, titles: Ints, depth: int, ke
 def shortlist(scored: pl.DataFrame, depth: int, variety: float) -> pl.DataFrame:
     """The best `depth` rows of each list, in order, with no title twice.
 
-    `scored` is grouped by `list`, and has a `score` and the other product's `kind` and `title` as numbers.
+    `scored` is grouped by `list`. It has `odds`, the other product's `kind` and `title` as numbers, and whether it
+    `held` one of the steady places before. Those win close calls, and each place keeps the score that it would have had.
     """
     if scored.is_empty():
-        return scored
-    scores, rows = sparse.floats(scored["score"]).copy(), np.arange(len(scored), dtype=np.int32)
+        return scored.with_columns(score=0.0)
     lists, kinds, titles = (sparse.ints(scored[name]) for name in ("list", "kind", "title"))
-    count = _pick(lists, scores, kinds, titles, depth, 1.0 - variety, rows)
-    return scored.with_columns(score=scores)[rows[:count]]
+
+    def picked(scores: pl.Series) -> tuple[Ints, Floats]:
+        lowered, rows = sparse.floats(scores).copy(), np.arange(len(scored), dtype=np.int32)
+        rows = rows[: _pick(lists, lowered, kinds, titles, depth, 1.0 - variety, rows)]
+        return rows, lowered[rows]
+
+    rows, odds = picked(scored["odds"])
+    if scored["held"].any():
+        rows, _ = picked(scored["odds"] * (1 + (_GOOD_CAUSE - 1) * scored["held"]))
+    return scored[rows].with_columns(score=odds / (1 + odds))

@@ -4,8 +4,8 @@ import re
 
 import polars as pl
 
-from eccr.catalog import knowledge
 from eccr.catalog.models import FILLERS
+from eccr.knowledge import shipped
 
 OFTEN = 3  # orders
 _LONGEST_VALUE = 4  # words, so that no sentence passes 25
@@ -16,7 +16,7 @@ _SUPPORT = {
     "Shoppers have bought {this} with {yours}.": pl.col("orders") > 0,
     "Shoppers who chose something like {yours} also picked {this}.": pl.col("via") >= 0,
     "Shoppers have paired {yours} with something like {this}.": pl.col("via_other") >= 0,
-    "{This} {goes} well with {yours}.": pl.col("kinds_source") == "general_knowledge",
+    "{This} {goes} well with {yours}.": pl.col("kinds_source") != "orders",
     "Shoppers who chose something like {yours} also picked something like {this}.": pl.col("kinds_source") == "orders",
 }
 _BOUGHT_OFTEN, _BOUGHT = 0, 1
@@ -64,7 +64,7 @@ def _match(yours: pl.Expr) -> pl.Expr:
     lower = value.str.to_lowercase()
     # The mustard of a dressing is no colour, and a title that starts with "Blue" may not be by the maker of that name.
     ambiguous = pl.col("consumable") & on.is_in(["colour", "pattern", "material"])
-    ambiguous |= (on == "brand") & lower.is_in(knowledge.words("colours") | knowledge.words("materials"))
+    ambiguous |= (on == "brand") & lower.is_in(shipped.words("colours") | shipped.words("materials"))
     return (
         pl.when(ambiguous)
         .then(pl.format("Also {}, like {}", lower, yours))

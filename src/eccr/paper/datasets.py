@@ -13,7 +13,7 @@ from eccr.lists.facts import with_facts
 from eccr.paper.hiding import among, as_matrix, as_pairs, without
 from eccr.paper.negatives import draw_negatives
 from eccr.paper.splits import SPLITS, split_pairs, stratified_sample, unseen_threshold
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.sparse import Flags, Matrix
 
 TASKS = ("recommendation", "complement", "substitution", "explanation")
@@ -25,7 +25,7 @@ _HELD_OUT = pl.col("split") != "train"
 class Datasets:
     """Every table has `item` (the anchor), `other` and `split`."""
 
-    pipeline: Pipeline  # sees everything: for labels only
+    study: Study  # sees everything: for labels only
     pairs: pl.DataFrame  # the coherent set
     recommendation: pl.DataFrame  # `candidates`: the answer `other` and its negatives, shuffled
     complement: pl.DataFrame  # `label`
@@ -35,9 +35,9 @@ class Datasets:
     fewest_complements: int  # anchors with fewer are unseen
 
     @cached_property
-    def visible(self) -> Pipeline:
+    def visible(self) -> Study:
         """The shop without the held-out pairs. Whatever is scored on them must be built from this."""
-        return without(self.pipeline, self.hidden) if self.hidden.nnz else self.pipeline
+        return without(self.study, self.hidden) if self.hidden.nnz else self.study
 
     def statistics(self) -> pl.DataFrame:
         """The paper's table 1, for each split."""
@@ -52,7 +52,7 @@ class Datasets:
     def write(self, folder: Path) -> None:
         """One Parquet file a task, in the shop's own ids, with the products' titles and the statistics."""
         folder.mkdir(parents=True, exist_ok=True)
-        products = self.pipeline.shop.catalog.products
+        products = self.study.shop.catalog.products
         ids = products["item_id"]
         for task in TASKS:
             table = getattr(self, task)
@@ -67,11 +67,11 @@ class Datasets:
         self.statistics().write_csv(folder / "statistics.csv")
 
 
-def _anchors(pipeline: Pipeline, product_type: str | None, popular: int | None) -> Flags:
-    products = pipeline.profiles.products
+def _anchors(study: Study, product_type: str | None, popular: int | None) -> Flags:
+    products = study.profiles.products
     chosen = products["is_product"]
     if product_type is not None:
-        names = pipeline.shop.catalog.products["product_type"], products["kind_name"]
+        names = study.shop.catalog.products["product_type"], products["kind_name"]
         types, kinds = (name.str.to_lowercase().eq_missing(product_type.lower()) for name in names)
         chosen &= types if types.any() else kinds
         if not chosen.any():
@@ -81,14 +81,14 @@ def _anchors(pipeline: Pipeline, product_type: str | None, popular: int | None) 
     return chosen.to_numpy()
 
 
-def _explained(pairs: pl.DataFrame, pipeline: Pipeline) -> pl.DataFrame:
-    orders = sparse.values_at(
-        pipeline.graphs.co_purchase.counts, sparse.ints(pairs["item"]), sparse.ints(pairs["other"])
-    )
+def _explained(pairs: pl.DataFrame, study: Study) -> pl.DataFrame:
+    orders = sparse.values_at(study.graphs.co_purchase.counts, sparse.ints(pairs["item"]), sparse.ints(pairs["other"]))
     unknown = pl.lit(None, pl.Int32)
-    rows = pairs.with_columns(list="item", score=0.0, orders=np.ceil(orders), via=unknown, via_other=unknown)
-    kinds = int(pipeline.profiles.kinds.max(initial=0)) + 1
-    return with_facts(rows, pipeline.profiles, sparse.empty(kinds, kinds)).hstack(pairs.select("item", "split"))
+    rows = pairs.with_columns(
+        list="item", score=0.0, confidence=None, orders=np.ceil(orders), via=unknown, via_other=unknown
+    )
+    kinds = int(study.profiles.kinds.max(initial=0)) + 1
+    return with_facts(rows, study.profiles, sparse.empty(kinds, kinds)).hstack(pairs.select("item", "split"))
 
 
 def _at_most(table: pl.DataFrame, most: pl.Expr | int, random: np.random.Generator) -> pl.DataFrame:
@@ -101,28 +101,28 @@ def _labelled(yes: pl.DataFrame, no: pl.DataFrame, random: np.random.Generator) 
 
 
 def build_datasets(
-    pipeline: Pipeline,
+    study: Study,
     *,
     product_type: str | None = None,
     popular: int | None = None,
     hold_out: bool = True,
     compatible: pl.DataFrame | None = None,
 ) -> Datasets:
-    """Seeded by the pipeline's config. Rows are shuffled, so the first of a split are a fair sample of it.
+    """Seeded by the study's config. Rows are shuffled, so the first of a split are a fair sample of it.
 
     Anchors may be limited to one `product_type` (or kind), and to the `popular` best sellers.
     Without `hold_out`, every pair is for training. `compatible` pairs count as fitting, beside the known ones.
     """
-    profiles, random = pipeline.profiles, np.random.default_rng(pipeline.config.seed)
-    anchors, size = _anchors(pipeline, product_type, popular), len(profiles.kinds)
-    complements = as_pairs(pipeline.graphs.complements)
+    profiles, random = study.profiles, np.random.default_rng(study.config.seed)
+    anchors, size = _anchors(study, product_type, popular), len(profiles.kinds)
+    complements = as_pairs(study.graphs.complements)
     is_coherent = profiles.coherent(sparse.ints(complements["item"]), sparse.ints(complements["other"]))
     if compatible is not None:
         is_coherent |= among(complements, as_matrix(compatible, size))
     is_coherent = among(complements, as_matrix(complements.filter(is_coherent), size))
     coherent, incoherent = complements.filter(is_coherent), complements.filter(~is_coherent)
-    substitutes = as_pairs(pipeline.substitutes)
-    substitutes = substitutes.filter(~among(substitutes, pipeline.graphs.complements))
+    substitutes = as_pairs(study.substitutes)
+    substitutes = substitutes.filter(~among(substitutes, study.graphs.complements))
 
     fewest = unseen_threshold(coherent, anchors)
     pairs, alike = split_pairs(coherent, anchors, fewest, random), split_pairs(substitutes, anchors, 0, random)
@@ -130,7 +130,7 @@ def build_datasets(
         pairs, alike = (table.with_columns(split=pl.lit("train", SPLITS)) for table in (pairs, alike))
     hidden = as_matrix(pl.concat([pairs, alike]).filter(_HELD_OUT), size)
 
-    related = (pipeline.graphs.co_purchase.above_chance() + pipeline.substitutes).tocsr()
+    related = (study.graphs.co_purchase.above_chance() + study.substitutes).tocsr()
     products, asked = sparse.ints(np.flatnonzero(profiles.products["is_product"])), []
     chosen = _at_most(pairs, _MOST_QUERIES, random)
     # A held-out substitute is no negative in training, or the model would have met it.
@@ -147,12 +147,12 @@ def build_datasets(
     types = np.where(profiles.types >= 0, profiles.types, -2 - profiles.kinds)
     explained = stratified_sample(chosen, types, 10, random)
     return Datasets(
-        pipeline,
+        study,
         pairs,
         recommendation=queries.drop("negative"),
         complement=_labelled(queries, queries.with_columns(other="negative"), random),
         substitution=_labelled(_at_most(alike, balanced, random), _at_most(pairs, balanced, random), random),
-        explanation=_explained(explained[random.permutation(len(explained))], pipeline),
+        explanation=_explained(explained[random.permutation(len(explained))], study),
         hidden=hidden,
         fewest_complements=fewest,
     )

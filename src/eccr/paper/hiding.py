@@ -1,4 +1,4 @@
-"""A pipeline that cannot see some pairs, so that nothing built from it has met them."""
+"""A study that cannot see some pairs, so that nothing built from it has met them."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +9,7 @@ import polars as pl
 from eccr import sparse
 from eccr.behaviour.graphs import Graph, Graphs
 from eccr.inputs.shop import History
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.sparse import Flags, Matrix
 
 
@@ -36,7 +36,7 @@ def cut(of: Matrix, hidden: Matrix) -> Matrix:
 
 
 @dataclass
-class _Blind(Pipeline):
+class _Blind(Study):
     """An order cannot lose one pair and keep its others, so pairs are taken out of every count instead."""
 
     hidden: Matrix = field(kw_only=True)
@@ -46,7 +46,7 @@ class _Blind(Pipeline):
         weights, recents = graph.weights[shown], graph.recents[shown]
         return replace(graph, counts=counts, weights=weights, recents=recents, company=sparse.row_sums(counts))
 
-    def with_history(self, history: History) -> Pipeline:
+    def with_history(self, history: History) -> Study:
         return without(self, self.hidden, history)
 
     def count(self, history: History) -> Graphs:
@@ -63,12 +63,12 @@ class _Blind(Pipeline):
         return cut(super().substitutes, self.hidden)
 
 
-def without(pipeline: Pipeline, hidden: Matrix, history: History | None = None) -> Pipeline:
+def without(study: Study, hidden: Matrix, history: History | None = None) -> Study:
     """The same shop, or the same with another `history`, in whose graphs no `hidden` pair appears in any relation.
 
     Its order lines are unchanged, so read behaviour only through its `graphs` and `count`.
     """
-    history = history or pipeline.shop.history
+    history = history or study.shop.history
     history = replace(history, links=history.links.filter(~among(history.links, hidden)))
-    shop = replace(pipeline.shop, history=history)
-    return _Blind(shop, pipeline.config, pipeline.engine, pipeline.scratch, hidden=hidden)
+    shop = replace(study.shop, history=history)
+    return _Blind(shop, study.config, study.knowledge, study.counter, hidden=hidden)

@@ -6,21 +6,25 @@ import numpy as np
 
 from eccr import sparse
 from eccr.catalog.fit import CONFLICT, FitArrays, verdict
-from eccr.catalog.profiles import is_same_kind
-from eccr.ranking.signals import Signals
-from eccr.sparse import Flags, Floats, Ints, Parts, compiled, keep_best
+from eccr.ranking.walks import Anchors, Paths
+from eccr.sparse import Flags, Floats, Ints, Matrix, Parts, compiled, keep_best, value_at
 
 _WALKS = 16  # a product's sums fill one cache line
+_UNCALLED_FOR = 0.3  # what is left of the claim to a place, where no relation calls for the product's kind
 
 
 class Candidates(NamedTuple):
     """Pairs, grouped by list."""
 
+    rows: Ints  # of the anchors
     lists: Ints
     others: Ints
     sums: Floats  # pairs x walks
     relative: Floats  # the same, against the anchor's highest
     blend: Floats
+
+    def where(self, kept: Flags) -> "Candidates":
+        return Candidates(*(values[kept] for values in self))
 
 
 @compiled
@@ -44,8 +48,8 @@ def _walk(
 
 @compiled
 def _choose(
-    firsts: tuple[Parts, ...], seconds: tuple[Parts, ...], weights: Floats, kinds: Ints, types: Ints, fits: FitArrays,
-    stated: Flags, offered: Flags, bought: Parts, lists: Ints, quotas: tuple[int, int],
+    firsts: tuple[Parts, ...], seconds: tuple[Parts, ...], weights: Floats, kinds: Ints, rivals: Ints, wanted: Parts,
+    fits: FitArrays, stated: Flags, offered: Flags, bought: Parts, lists: Ints, quotas: tuple[int, int],
     others: Ints, found: Floats, highest: Floats,
 ) -> None:  # fmt: skip
     size = len(kinds)
@@ -59,17 +63,15 @@ def _choose(
         item = fits[5][row]
         count = 0
         for walk in range(_WALKS):
-            count = _walk(firsts[walk], seconds[walk], row, walk, slots, reached, count, sums)
-        for j in range(bought[0][item], bought[0][item + 1]):
+            count = _walk(firsts[walk], seconds[walk], at, walk, slots, reached, count, sums)
+        for j in range(bought[0][at], bought[0][at + 1]):
             known[bought[1][j]] = 1
         counts[0] = counts[1] = 0
         most.fill(1e-9)
         for slot in range(count):
             other = reached[slot]
             slots[other] = -1
-            if not offered[other] or is_same_kind(
-                (item, kinds[item], types[item]), (other, kinds[other], types[other])
-            ):
+            if not offered[other] or rivals[item] == rivals[other]:
                 continue
             if stated[row] and stated[other] and verdict(fits, row, other) == CONFLICT:
                 continue
@@ -87,31 +89,33 @@ def _choose(
                 score, start = np.float32(0), places[side, i] * _WALKS
                 for walk in range(_WALKS):
                     score += sums[np.uint64(start + walk)] * scale[walk]
-                scores[side, i] = score
+                kind = kinds[reached[places[side, i]]]
+                called_for = min(kind, kinds[item]) >= 0 and value_at(wanted, kinds[item], kind) > 0
+                scores[side, i] = score if called_for else score * _UNCALLED_FOR
             for i in range(keep_best(scores[side], places[side], counts[side], quotas[side] - taken)):
                 others[at, taken] = reached[places[side, i]]
                 for walk in range(_WALKS):
                     found[at, taken, walk] = sums[places[side, i] * _WALKS + walk]
                 taken += 1
         sums[: count * _WALKS].fill(0)
-        for j in range(bought[0][item], bought[0][item + 1]):
+        for j in range(bought[0][at], bought[0][at + 1]):
             known[bought[1][j]] = 0
 
 
-def find_candidates(signals: Signals, lists: Ints, known: int, total: int) -> Candidates:
-    """Up to `total` products for each list, at most `known` of them already bought with its anchor."""
-    profiles, walks = signals.profiles, signals.walks.values()
+def find_candidates(paths: Paths, anchors: Anchors, bought: Matrix, known: int, total: int) -> Candidates:
+    """Up to `total` products for each anchor, at most `known` of them `bought` with it."""
+    profiles, walks, count = paths.profiles, paths.walks(anchors), len(anchors.lists)
     assert len(walks) == _WALKS
-    weights = sparse.floats([walk.weight for walk in walks])
-    others = np.full((len(lists), total), -1, np.int32)
-    found, highest = np.empty((*others.shape, _WALKS), np.float32), np.empty((len(lists), _WALKS), np.float32)
+    weights, firsts, seconds = zip(*walks.values(), strict=True)
+    others = np.full((count, total), -1, np.int32)
+    found, highest = np.empty((*others.shape, _WALKS), np.float32), np.empty((count, _WALKS), np.float32)
     _choose(
-        tuple(sparse.parts(walk.first) for walk in walks), tuple(sparse.parts(walk.second) for walk in walks), weights,
-        profiles.kinds, profiles.types, profiles.fits.arrays, profiles.fits.stated, profiles.offered,
-        sparse.parts(signals.graphs.co_purchase.counts), sparse.ints(lists), (min(known, total), total),
+        tuple(map(sparse.parts, firsts)), tuple(map(sparse.parts, seconds)), sparse.floats(weights),
+        profiles.kinds, profiles.rivals, sparse.parts(paths.wanted), profiles.fits.arrays, profiles.fits.stated,
+        profiles.offered, sparse.parts(anchors.own @ bought), sparse.ints(anchors.lists), (min(known, total), total),
         others, found, highest,
     )  # fmt: skip
     kept = others >= 0
-    lengths, sums = kept.sum(axis=1), found[kept]
-    relative = sparse.floats(sums / np.repeat(highest, lengths, axis=0))
-    return Candidates(np.repeat(lists, lengths), others[kept], sums, relative, relative @ weights)
+    rows, sums = sparse.ints(np.nonzero(kept)[0]), found[kept]
+    relative = sparse.floats(sums / highest[rows])
+    return Candidates(rows, anchors.lists[rows], others[kept], sums, relative, relative @ sparse.floats(weights))

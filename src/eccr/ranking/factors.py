@@ -1,50 +1,43 @@
 """A low-rank model of the co-purchase graph, which sees further than any short walk."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import scipy.sparse as sp
-from implicit.cpu.als import AlternatingLeastSquares
 from threadpoolctl import threadpool_limits
 
 from eccr import sparse
 from eccr.sparse import Floats, Ints, Matrix, compiled
 
-_ROUNDS, _LARGE_CATALOG = 4, 30_000
+_ROUNDS, _REGULARIZATION, _CONFIDENCE = 4, 40, 30
+_WIDTH = 128
+# In a large catalog, wide factors of the whole graph would take most of the time and memory.
+_LARGE_CATALOG, _LARGE_WIDTH, _LARGE_PAIRS = 30_000, 48, 30
 
 
 @compiled
-def _dots(left: Floats, right: Floats, items: Ints, others: Ints, found: Floats) -> None:
-    for pair in range(len(items)):
+def _dots(left: Floats, right: Floats, rows: Ints, others: Ints, found: Floats) -> None:
+    for pair in range(len(rows)):
         total = np.float32(0)
         for at in range(left.shape[1]):
-            total += left[items[pair], at] * right[others[pair], at]
+            total += left[rows[pair], at] * right[others[pair], at]
         found[pair] = total
 
 
-@dataclass(frozen=True)
-class Factors:
-    anchors: Floats
-    others: Floats
-
-    def scores(self, items: Ints, others: Ints) -> Floats:
-        found = np.empty(len(items), np.float32)
-        _dots(self.anchors, self.others, items, others, found)
-        return found
-
-    def borrowed(self, lookalikes: Matrix) -> "Factors":
-        """Each product's lookalikes' factors in place of its own, which a new product lacks."""
-        return Factors(sparse.floats(lookalikes @ self.anchors), sparse.floats(lookalikes @ self.others))
+def dots(left: np.ndarray, right: Floats, rows: Ints, others: Ints) -> Floats:
+    found = np.empty(len(rows), np.float32)
+    _dots(sparse.floats(left), sparse.floats(right), rows, others, found)
+    return found
 
 
-def factorise(graph: Matrix, seed: int) -> Factors:
-    """Implicit ALS, with each product's strongest co-purchases as one basket."""
+def factorise(graph: Matrix, seed: int) -> tuple[Floats, Floats]:
+    """Each product's factors as an anchor and as the other, by implicit ALS with its co-purchases as one basket."""
     if not graph.nnz:
-        return Factors(*np.zeros((2, graph.shape[0], 1), np.float32))
-    width = 128
-    if graph.shape[0] >= _LARGE_CATALOG:  # there, the factors would take most of the time and memory
-        width, graph = 48, sparse.best_entries(graph, 30)
+        return np.zeros((graph.shape[0], 1), np.float32), np.zeros((graph.shape[0], 1), np.float32)
+    from implicit.cpu.als import AlternatingLeastSquares  # slow to import, and a shop without history never needs it
+
+    width = _WIDTH
+    if graph.shape[0] >= _LARGE_CATALOG:
+        width, graph = _LARGE_WIDTH, sparse.best_entries(graph, _LARGE_PAIRS)
     with threadpool_limits(1, "blas"):
-        model = AlternatingLeastSquares(width, regularization=40, alpha=30, iterations=_ROUNDS, random_state=seed)
+        model = AlternatingLeastSquares(width, _REGULARIZATION, _CONFIDENCE, iterations=_ROUNDS, random_state=seed)
         model.fit(sp.csr_matrix(graph.maximum(graph.T).sign()), show_progress=False)
-    return Factors(model.user_factors, model.item_factors)
+    return model.user_factors, model.item_factors

@@ -1,93 +1,91 @@
-"""What the ranker sees of each pair, and the score that needs no training."""
+"""What the ranker sees of each pair."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from eccr import sparse
-from eccr.catalog.audiences import clash
+from eccr.behaviour.graphs import Graphs
 from eccr.ranking.candidates import Candidates
-from eccr.ranking.factors import Factors
-from eccr.ranking.signals import Signals
+from eccr.ranking.factors import dots
+from eccr.ranking.walks import Anchors, Paths
 from eccr.sparse import Floats, Ints, overlaps, values_at
 
 Features = dict[str, np.ndarray]
-_TWIN_COST = 0.6
+_OF_THE_ANCHOR = ("sales", "trend", "company", "closest", "age", "idle")
+_HALF_AN_ORDER, _HALF_A_RECENT_ONE = 0.5, 0.03  # added to both sides of a lift, so that rare pairs stay near 1
 
 
-def describe_pairs(signals: Signals, pairs: Candidates) -> Features:
-    items = signals.profiles.fits.owners[pairs.lists]
-    features: Features = {name: pairs.sums[:, at] for at, name in enumerate(signals.walks)}
-    features |= {f"{name}_relative": pairs.relative[:, at] for at, name in enumerate(signals.walks)}
-    features["blend"] = pairs.blend
-    return features | _behaviour(signals, items, pairs.others) | _catalog(signals, pairs.lists, items, pairs.others)
+class Together(NamedTuple):
+    """What the history says of some pairs themselves."""
+
+    count: Floats
+    expected: Floats
+    is_link: np.ndarray
+    recent: Floats
+    viewed: Floats
+
+    @classmethod
+    def never(cls, size: int) -> "Together":
+        return cls(*np.zeros((len(cls._fields), size), np.float32))
+
+    @classmethod
+    def of(cls, graphs: Graphs, items: Ints, others: Ints) -> "Together":
+        purchases = graphs.co_purchase
+        count, viewed = (values_at(graph.counts, items, others) for graph in (purchases, graphs.co_view))
+        recent = values_at(purchases.recent_counts, items, others)
+        return cls(count, purchases.expected(items, others), purchases.is_link(items, others), recent, viewed)
+
+    def where(self, kept: np.ndarray) -> "Together":
+        return Together(*(values[kept] for values in self))
 
 
-def _behaviour(signals: Signals, items: Ints, others: Ints) -> Features:
-    purchases, standing = signals.graphs.co_purchase, signals.standing
-    count, recent = values_at(purchases.counts, items, others), values_at(signals.recent, items, others)
-    expected, lately = purchases.expected(items, others), standing["recent_share"]
-    own, borrowed = signals.factors, signals.borrowed_factors
-    return {name: values[others] for name, values in standing.items()} | {
-        **{f"anchor_{name}": standing[name][items] for name in ("sales", "trend", "company", "closest", "age", "idle")},
-        "age_gap": np.abs(standing["age"][items] - standing["age"][others]),
+def describe_pairs(paths: Paths, anchors: Anchors, pairs: Candidates, together: Together, likeness: Floats) -> Features:
+    """`likeness` is the cosine of each pair's titles."""
+    features: Features = {f"walk_{at}": sums for at, sums in enumerate(np.hstack([pairs.sums, pairs.relative]).T)}
+    features |= {"blend": pairs.blend, "title": likeness}
+    return features | _behaviour(paths, anchors, pairs, together) | _catalog(paths, anchors, pairs)
+
+
+def _behaviour(paths: Paths, anchors: Anchors, pairs: Candidates, together: Together) -> Features:
+    signals, rows, others = paths.signals, pairs.rows, pairs.others
+    theirs = {name: values[others] for name, values in signals.standing.items()}
+    mine = {name: (anchors.own @ signals.standing[name])[rows] for name in (*_OF_THE_ANCHOR, "recent_share")}
+    own, borrowed = anchors.own @ signals.anchor_factors, anchors.lookalikes @ signals.anchor_factors
+    count, lately = together.count, mine["recent_share"] * theirs["recent_share"] * signals.standing["sales"].sum()
+    return theirs | {
+        **{f"anchor_{name}": mine[name] for name in _OF_THE_ANCHOR},
+        "age_gap": np.abs(mine["age"] - theirs["age"]),
         "count": count,
-        "confidence": count / (standing["sales"][items] + 2),
-        "expected": expected,
-        "lift": (count + 0.5) / (expected + 0.5),
-        "plain_lift": purchases.lift(count + 0.5, items, others),
-        "recent": recent,
-        "recent_lift": (recent + 0.03) / (purchases.totals["recent"][items] * lately[others] + 0.03),
-        "viewed": values_at(signals.graphs.co_view.counts, items, others),
-        "factors": own.scores(items, others),
-        "factors_of_lookalikes": borrowed.scores(items, others),
-        "factors_from_lookalikes": Factors(borrowed.anchors, own.others).scores(items, others),
-        "factors_to_lookalikes": Factors(own.anchors, borrowed.others).scores(items, others),
+        "share": count / (mine["sales"] + 2),
+        "share_of_other": count / (theirs["sales"] + 2),
+        "expected": together.expected,
+        "lift": (count + _HALF_AN_ORDER) / (together.expected + _HALF_AN_ORDER),
+        "recent": together.recent,
+        "recent_lift": (together.recent + _HALF_A_RECENT_ONE) / (lately + _HALF_A_RECENT_ONE),
+        "viewed": together.viewed,
+        "factors": dots(own, signals.other_factors, rows, others),
+        "factors_of_lookalikes": dots(borrowed, signals.borrowed_factors, rows, others),
+        "factors_from_lookalikes": dots(borrowed, signals.other_factors, rows, others),
+        "factors_to_lookalikes": dots(own, signals.borrowed_factors, rows, others),
     }
 
 
-def _catalog(signals: Signals, lists: Ints, items: Ints, others: Ints) -> Features:
-    profiles, links, titles = signals.profiles, signals.kind_links, signals.titles
+def _catalog(paths: Paths, anchors: Anchors, pairs: Candidates) -> Features:
+    profiles, signals, lists, others = paths.profiles, paths.signals, pairs.lists, pairs.others
+    items, families = profiles.fits.owners[lists], profiles.fits.families
     kinds, types = (profiles.kinds[items], profiles.kinds[others]), (profiles.types[items], profiles.types[others])
-    fit = profiles.fit(lists, others)
     return {
-        "title": overlaps(titles.vectors, titles.vectors, items, others)[0],
-        "affinity": overlaps(signals.affinity, signals.affinity, items, others)[0],
-        "distance": np.abs(items - others),
-        "kinship": overlaps(titles.traits, titles.traits, items, others)[0],
-        "kind_wanted": values_at(links.wanted, *kinds),
-        "kind_known": values_at(links.known, *kinds),
-        "kind_lift": values_at(links.rates.lift, *kinds),
+        "words": overlaps(anchors.words, signals.words, pairs.rows, others)[0],
+        "kind_known": values_at(profiles.relations.wanted, *kinds),
+        "kind_share": values_at(signals.kind_rates.share, *kinds),
+        "kind_lift": values_at(signals.kind_rates.lift, *kinds),
         "type_share": values_at(signals.type_rates.share, *types),
         "type_lift": values_at(signals.type_rates.lift, *types),
-        "fit": fit > 0,
+        "fit": profiles.fit(lists, others) > 0,
+        "agree": sparse.overlaps(families, families, lists, others)[0] > 0,
         "anchor_bound": profiles.fits.bound[lists],
         "bound": profiles.fits.bound[others],
-        "fit_doubt": (fit == 0) & profiles.fits.doubtful(lists, others),
-        "at_odds": profiles.fits.at_odds(lists, others),
         "match": profiles.matches.shared(items, others)[0],
-        "audience_clash": clash(profiles.products["audience"].to_numpy(), items, others),
+        "same_set": profiles.same_set(items, others),
     }
-
-
-def prior_score(features: Features) -> Floats:
-    """Log-odds from the walks' blend and common sense. The learnt ranker starts from it."""
-    return sparse.floats(
-        1.5 * np.log(features["blend"] + 0.05)
-        + 0.4 * np.log(features["kind_wanted"] + 0.01)
-        + 0.6 * features["fit"]
-        + 0.25 * np.log1p(features["match"])
-        + features["affinity"]
-        - 1.5 * features["audience_clash"]
-        - 3.5
-    )
-
-
-def cautious(chances: Floats | float, features: Features) -> Floats:
-    """Scores that allow for pairs of one kind and wrong fits, which behaviour cannot teach.
-
-    A near twin has a fixed cost, so strong evidence outweighs a doubt and weak evidence does not.
-    """
-    twin = expit(6 * np.sqrt(features["kinship"].clip(0)) - 3.3) - expit(-3.3)
-    gain = chances * (1 - twin)
-    doubtful = features["fit_doubt"] | features["at_odds"]
-    return sparse.floats(np.maximum(gain - _TWIN_COST * twin, 0.03 * gain) * np.where(doubtful, 0.15, 1))

@@ -1,97 +1,102 @@
-"""A ranker that learns to find hidden co-purchases among the candidates of the visible history."""
+"""How likely a shopper is to buy a pair: a small network, learnt from the shop's own history."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eccr import sparse
-from eccr.behaviour.graphs import Graph
-from eccr.catalog.profiles import Profiles
-from eccr.ranking.answers import right_answers
-from eccr.ranking.candidates import Candidates, find_candidates
-from eccr.ranking.features import Features, describe_pairs, prior_score
-from eccr.ranking.network import Network, train_network
-from eccr.ranking.signals import Signals
-from eccr.sparse import Floats, Ints, Matrix
+from eccr.ranking.features import Features
+from eccr.sparse import Floats
 
-KNOWN, CANDIDATES = 110, 150
-_MOST_ANCHORS = 8000
-_FEWEST_PAIRS, _WRONG_PER_RIGHT, _STEADY_ROWS = 200, 10, 400_000
-
-
-@dataclass(frozen=True)
-class Questions:
-    """A sample of anchors, and the hidden pairs to find for them."""
-
-    anchors: Ints
-    wanted: Matrix
-    from_links: bool
+_SUREST = 12  # log-odds
+_FEWEST_PAIRS = 200  # right ones, below which a network learns noise
+_HIDDEN, _EPOCHS, _BATCH, _RATE, _DECAY = (64, 32), 8, 512, 0.002, 0.3
+_STEADY_EXAMPLES, _MOST_NETWORKS = 300_000, 3  # few examples give an unsteady network, and several are then cheap
+_HALF_TRUSTED = 500  # right pairs, at which the network counts as much as common sense
+# Log-odds by common sense, for each unit of a feature.
+_COMMON_SENSE = {"kind_known": 0.8, "fit": 0.8, "agree": 0.4, "same_set": 0.8, "words": 0.3}
+_BLEND, _MATCH, _BASE = 1.0, 0.15, -2.5  # the first two for each unit of a logarithm
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """Candidates of a visible history, and how far the hidden one bears each out."""
-
+class TrainingSet(NamedTuple):
     features: Features
-    right: Floats
-    importance: np.ndarray
+    right: Floats  # how far the hidden history bears each pair out, up to 1
+    importance: Floats
 
 
-def set_questions(hidden: Graph, profiles: Profiles, seed: int) -> Questions:
-    wanted = right_answers(hidden, profiles.recommendable)
-    anchors = np.flatnonzero(np.diff(wanted.indptr))
-    # Shoppers look at best sellers most, so those are likelier to be drawn.
-    waits = np.random.default_rng(seed).exponential(size=len(anchors)) / hidden.totals["count"][anchors]
-    return Questions(sparse.ints(np.sort(anchors[np.argsort(waits)[:_MOST_ANCHORS]])), wanted, not hidden.groups)
-
-
-def make_lesson(signals: Signals, questions: Questions, seed: int) -> Lesson:
-    profiles, wanted, random = signals.profiles, questions.wanted, np.random.default_rng(seed)
-    pairs = find_candidates(signals, questions.anchors, 0 if questions.from_links else KNOWN, CANDIDATES)
-    right = sparse.values_at(wanted, pairs.lists, pairs.others)
-    # Most candidates are wrong, so a sample of those teaches as much in less time.
-    kept = (right > 0) | (random.random(len(right)) * len(right) < _WRONG_PER_RIGHT * right.sum())
-    kept &= ~signals.graphs.co_purchase.is_link(pairs.lists, pairs.others)  # a visible link is never a hidden one
-    pairs, right = Candidates(*(values[kept] for values in pairs)), right[kept]
-    features = describe_pairs(signals, pairs)
-    coherent = (right > 0) & profiles.coherent(pairs.lists, pairs.others)
-    importance = sparse.row_sums(wanted)[pairs.lists].clip(1, 10) ** -0.5 * (1 + 0.1 * coherent)
-    return Lesson(features, right, importance)
+def _common_sense(features: Features) -> Floats:
+    odds = _BLEND * np.log(features["blend"] + 0.05) + _MATCH * np.log1p(features["match"]) + _BASE
+    return sparse.floats(odds + sum(weight * features[name] for name, weight in _COMMON_SENSE.items()))
 
 
 def _table(features: Features) -> Floats:
-    return np.stack(list(features.values()), dtype=np.float32)
+    """A row a feature, none of them negative."""
+    return np.maximum(np.stack([*features.values(), np.exp(_common_sense(features))], dtype=np.float32), 0)
+
+
+def _squashed(table: Floats, scales: Floats) -> Floats:
+    """A row a pair. Counts and similarities span orders of magnitude."""
+    table *= scales[:, None]
+    table += 0.5
+    return np.log(table, out=table).T
 
 
 @dataclass(frozen=True)
 class Ranker:
-    networks: tuple[Network, ...] = ()  # none in a shop too small to learn from
+    """`weights` are plain arrays, as they are saved. A shop too small to learn from has none."""
 
-    def score(self, features: Features) -> Floats:
-        """Log-odds, at the rate of right pairs that training sampled."""
-        prior = prior_score(features)
-        if not self.networks:
-            # With nothing learnt, what the anchor's kind calls for counts most.
-            return sparse.floats(prior + 0.6 * np.log(features["kind_wanted"] + 0.01) - 0.5 * features["affinity"] + 5)
-        # Shoppers buy many things together that have nothing to do with each other, so coherent pairs go first.
-        coherence = 0.2 * ((features["match"] > 0) | features["fit"]) + 0.3 * features["kind_known"]
-        table = _table(features)
-        return sparse.floats(prior + np.mean([network(table) for network in self.networks], axis=0) + coherence)
+    weights: dict[str, np.ndarray] = field(default_factory=dict)
 
+    def odds(self, features: Features) -> Floats:
+        """At the rate of right pairs that training sampled, so they order a list and no more."""
+        odds, weights = _common_sense(features), self.weights
+        if weights:
+            inputs = (_squashed(_table(features), weights["scales"]) - weights["centre"]) * weights["gain"]
+            learnt = np.mean([self._network(number, inputs) for number in range(len(weights["matrix_0"]))], axis=0)
+            odds += weights["trust"] * (learnt - odds)
+        return sparse.floats(np.exp(odds.clip(-_SUREST, _SUREST)))
 
-def train_ranker(lessons: list[Lesson], seed: int) -> Ranker:
-    if sum(np.count_nonzero(lesson.right) for lesson in lessons) < _FEWEST_PAIRS:
-        return Ranker()
-    features = {name: np.concatenate([lesson.features[name] for lesson in lessons]) for name in lessons[0].features}
-    right, importance = (
-        np.concatenate([getattr(lesson, name) for lesson in lessons]) for name in ("right", "importance")
-    )
-    importance = sparse.floats(importance / importance.mean())
-    # Few examples give an unsteady network, and several are then cheap.
-    count = int(np.clip(_STEADY_ROWS // len(right), 1, 3))
-    # Its matrices are too small to gain from threads, and the result must not depend on how many there are.
-    with threadpool_limits(1, "blas"):
-        table, odds = _table(features), prior_score(features)
-        networks = tuple(train_network(table, right, importance, odds, seed + turn) for turn in range(count))
-    return Ranker(networks)
+    def _network(self, number: int, values: Floats) -> Floats:
+        for layer in range(len(_HIDDEN) + 1):
+            values = np.maximum(values, 0) if layer else values
+            values = values @ self.weights[f"matrix_{layer}"][number] + self.weights[f"bias_{layer}"][number]
+        return values[:, 0]
+
+    @classmethod
+    def trained(cls, parts: list[TrainingSet], seed: int) -> Self:
+        if (count := sum(np.count_nonzero(part.right) for part in parts)) < _FEWEST_PAIRS:
+            return cls()
+        from sklearn.exceptions import ConvergenceWarning  # slow to import, and scoring never needs it
+        from sklearn.neural_network import MLPClassifier
+
+        table = np.hstack([_table(part.features) for part in parts])
+        right = np.concatenate([part.right for part in parts])
+        importance = np.concatenate([part.importance for part in parts]) * np.where(right > 0, right, 1)
+        scales = sparse.floats((table > 0).sum(axis=1) / (table.sum(axis=1) + 1e-9))
+        inputs = _squashed(table, scales)
+        centre, spread = inputs.mean(axis=0), inputs.std(axis=0)
+        # A feature that never varied in training must stay without effect.
+        gain = sparse.floats(np.where(spread > 1e-3, 1 / (spread + 0.1), 0))
+        inputs = np.ascontiguousarray((inputs - centre) * gain)
+        options = {"alpha": _DECAY, "batch_size": min(_BATCH, len(right)), "learning_rate_init": _RATE}
+        # The matrices are too small to gain from threads, and the result must not depend on how many there are.
+        with threadpool_limits(1, "blas"), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            networks = [
+                MLPClassifier(_HIDDEN, max_iter=_EPOCHS, random_state=seed + turn, **options).fit(
+                    inputs, right > 0, sample_weight=sparse.floats(importance / importance.mean())
+                )
+                for turn in range(int(np.clip(_STEADY_EXAMPLES // len(right), 1, _MOST_NETWORKS)))
+            ]
+        weights = {
+            "scales": scales,
+            "centre": centre,
+            "gain": gain,
+            "trust": np.float32(count / (count + _HALF_TRUSTED)),
+        }
+        for layer in range(len(_HIDDEN) + 1):
+            weights[f"matrix_{layer}"] = np.stack([network.coefs_[layer] for network in networks])
+            weights[f"bias_{layer}"] = np.stack([network.intercepts_[layer] for network in networks])
+        return cls({name: np.asarray(values) for name, values in weights.items()})

@@ -1,73 +1,102 @@
-"""The ways from an anchor to its candidates, and what else the ranker knows of one history."""
+"""What one history says of each product. It is saved with the ranker, and serves new products too."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
 
 import numpy as np
-import polars as pl
 import scipy.sparse as sp
 
 from eccr import sparse
 from eccr.behaviour.graphs import Graphs
 from eccr.catalog.matches import sharing_lift
 from eccr.catalog.profiles import Profiles
+from eccr.catalog.terms import postings
 from eccr.catalog.words import rarity
-from eccr.ranking.factors import Factors, factorise
-from eccr.ranking.kind_links import GroupRates, KindLinks, group_rates, kind_links
-from eccr.ranking.neighbours import postings
-from eccr.ranking.shelves import shelves
-from eccr.ranking.titles import Titles
-from eccr.sparse import Floats, Matrix, best_entries, best_products, shares, transpose
+from eccr.ranking.factors import factorise
+from eccr.ranking.kind_rates import KindRates
+from eccr.sparse import Flags, Floats, Matrix, best_entries, best_products, shares, transpose
+
+# How many entries each product keeps. They bound time and memory, and more of them gained nothing.
+_BOUGHT, _STEPS, _LOOKALIKES, _POSTINGS = 100, 40, 25, 80
+_SOLD_OUT = 0.01  # the appeal that is left to a product that may come back
 
 
-class Walk(NamedTuple):
-    """A signal of the form first @ second: anchors x anything, then anything x products."""
+@dataclass(frozen=True)
+class OwnSales:
+    """Ways from a product by its own sales. A new product has none, so these are not saved."""
 
-    weight: float  # in the choice of candidates, and in the ranking of a shop too small to learn from
-    first: Matrix
-    second: Matrix
+    bought: Matrix  # its strongest co-purchases that could be recommended
+    often: Matrix  # its most frequent ones
+    lately: Matrix
+    peers: Matrix  # products that are bought with the same things
+    viewed: Matrix
+
+    @classmethod
+    def none(cls, size: int) -> Self:
+        return cls(*(sparse.empty(size, size) for _ in fields(cls)))
 
 
 @dataclass(frozen=True)
 class Signals:
-    profiles: Profiles
-    graphs: Graphs
-    titles: Titles
-    walks: dict[str, Walk]
-    bought: Matrix  # each product's strongest co-purchases that could be recommended
+    own: OwnSales
+    onward: Matrix  # the first of `bought`, as unit rows
+    onward_often: Matrix
+    company: Matrix  # its strongest co-purchases of any kind
     lookalikes: Matrix  # the sold products with the nearest titles
-    affinity: Matrix  # title terms, weighted by how much co-purchases keep to them
-    recent: Matrix  # each pair's orders, the later the weightier
+    terms: Matrix  # products x the terms of their titles
+    term_weights: Floats  # how much co-purchases keep to each term
+    anchor_factors: Floats
+    other_factors: Floats
+    kind_counts: Matrix
+    type_counts: Matrix
     standing: dict[str, Floats]  # how each product sells
-    factors: Factors
-    borrowed_factors: Factors
-    kind_links: KindLinks
-    type_rates: GroupRates
+
+    @cached_property
+    def kind_rates(self) -> KindRates:
+        return KindRates.of(self.kind_counts)
+
+    @cached_property
+    def type_rates(self) -> KindRates:
+        return KindRates.of(self.type_counts)
+
+    @cached_property
+    def resembling(self) -> Matrix:
+        """The products for which each sold one is a lookalike."""
+        return best_entries(transpose(self.lookalikes), _LOOKALIKES)
+
+    @cached_property
+    def borrowed_factors(self) -> Floats:
+        return sparse.floats(self.lookalikes @ self.other_factors)
+
+    @cached_property
+    def words(self) -> Matrix:
+        return self.weighted(self.terms)
+
+    @cached_property
+    def word_holders(self) -> Matrix:
+        appeal = self.standing["appeal"]
+        return postings(sparse.scale_rows(self.words, (appeal > 0) * (1 + appeal) ** 0.1), _POSTINGS)
+
+    def weighted(self, terms: Matrix) -> Matrix:
+        weighted = sparse.scale_columns(terms, self.term_weights)
+        return sparse.scale_rows(weighted, 1 / np.sqrt(sparse.row_sums(weighted.power(2)) + 2))
 
 
 def _sharpened(similarities: Matrix) -> Matrix:
+    """Shares in which the nearest few decide, and which add up to little where none is near."""
     return shares(sparse.with_values(similarities, similarities.data**3), slack=0.05)
 
 
-def _affinity(terms: Matrix, pairs: Matrix) -> Matrix:
-    seen, expected = sharing_lift(terms, pairs)
-    # Without co-purchases to judge by, a rare term is taken to matter more.
-    weights = np.log((seen + np.sqrt(rarity(terms))) / (expected + 1)).clip(0)
-    weighted = sparse.scale_columns(terms, weights)
-    return sparse.scale_rows(weighted, 1 / np.sqrt(sparse.row_sums(weighted.power(2)) + 2))
+def sold_lookalikes(near: Matrix, company: Matrix) -> Matrix:
+    return _sharpened(best_entries(sparse.scale_columns(near, np.diff(company.indptr) > 0), _LOOKALIKES))
 
 
-def _adjacent(size: int, reach: int = 8) -> Matrix:
-    """Products with neighbouring ids. Shops number a range, or a season's arrivals, together."""
-    steps = np.r_[-reach:0, 1 : reach + 1]
-    weights = sparse.floats(np.abs(steps) ** -0.5)[:, None].repeat(size, 1)
-    return sp.dia_array((weights, steps), shape=(size, size)).tocsr()
-
-
-def _standing(graphs: Graphs, strongest: Matrix, lookalikes: Matrix) -> dict[str, Floats]:
+def _standing(graphs: Graphs, strongest: Matrix, lookalikes: Matrix, on_offer: np.ndarray) -> dict[str, Floats]:
     totals = graphs.co_purchase.totals
     trend = totals["recent"] / (totals["weight"] + 1)
     standing = {
+        "appeal": (1 + totals["weight"]) * on_offer,
         "sales": totals["count"],
         "sales_nearby": lookalikes @ np.log1p(totals["count"]),
         "recent_share": totals["recent"] / (totals["recent"].sum() + 1e-9),
@@ -82,75 +111,57 @@ def _standing(graphs: Graphs, strongest: Matrix, lookalikes: Matrix) -> dict[str
 
 
 def build_signals(
-    profiles: Profiles, graphs: Graphs, titles: Titles, available: sparse.Flags, vouched: pl.DataFrame, seed: int
+    profiles: Profiles, graphs: Graphs, terms: Matrix, near: Matrix, available: Flags, seed: int
 ) -> Signals:
-    size, owners, purchases = len(profiles.kinds), profiles.fits.owners, graphs.co_purchase
-    identity = sp.eye_array(size, dtype=np.float32, format="csr")
-    all_bought = purchases.strongest("weight", 80)
-    factors = factorise(all_bought, seed)
-    bought, often = (purchases.strongest(measure, 100, profiles.recommendable) for measure in ("weight", "count"))
+    """`terms` and `near` have each product's title terms and stand-ins."""
+    purchases = graphs.co_purchase
+    strongest = purchases.strongest("weight", 2 * _STEPS)
+    bought, often = (purchases.strongest(measure, _BOUGHT, profiles.recommendable) for measure in ("weight", "count"))
     dated = purchases.recents is not purchases.weights
-    recent = purchases.strongest("recent", 50, profiles.recommendable) if dated else best_entries(bought, 50)
-    pairs = best_entries(bought, 40)
-    onward, outward = sparse.unit_rows(pairs), shares(best_entries(pairs, 25))
-    pairs = pairs.sign()
-
-    profile = sparse.unit_rows(all_bought)
-    peers = _sharpened(best_products(best_entries(profile, 40), postings(profile, 40), 25, skip_self=True))
-    sold = np.diff(all_bought.indptr) > 0
-    lookalikes = _sharpened(best_entries(sparse.scale_columns(titles.nearest, sold), 25))
-    alike = best_entries(transpose(lookalikes), 30)
-    viewed = shares(graphs.co_view.strongest("weight", 20))
-    borrowed = shares(best_products(lookalikes, onward, 30))
-    around = shares(best_products(best_entries(lookalikes, 12), best_entries(profile, 40), 30))
-    affinity = _affinity(titles.terms, pairs)
-    links = kind_links(profiles, pairs)
-
-    appeal = (1 + purchases.totals["weight"]) * np.where(available, 1, 0.01) * profiles.offered
-    fits = profiles.fits
-
-    def of_owners(first: Matrix) -> Matrix:
-        return first if len(owners) == size else first[owners]
-
-    def shelved(weight: float, facts: Matrix) -> Walk:
-        return Walk(weight, *shelves(facts, profiles.kinds[owners], sparse.floats(appeal), links.wanted))
-
-    endorsed = sparse.matrix(vouched["item"], vouched["other"], 0.2, (size, size))
-    steps = {
-        "bought": (2.0, identity, bought + endorsed if endorsed.nnz else bought),
-        "bought_lately": (1.0, identity, recent),
-        "bought_with_bought": (1.5, shares(best_entries(all_bought, 30)), onward),
-        "bought_with_peers": (1.5, peers, onward),
-        "peers_of_bought": (0.7, outward, peers),
-        "bought_with_lookalikes": (1.5, lookalikes, onward),
-        "looks_like_bought": (1.0, outward, alike),
-        "looks_like_borrowed": (0.7, borrowed, alike),
-        "bought_around_lookalikes": (0.7, around, onward),
-        "bought_often": (3.0, identity, often),
-        "often_with_peers": (
-            1.5,
-            best_entries(peers + lookalikes + viewed, 25),
-            sparse.unit_rows(best_entries(often, 40)),
-        ),
-        "shared_words": (1.0, affinity, postings(sparse.scale_rows(affinity, (appeal > 0) * (1 + appeal) ** 0.1), 80)),
-        "next_in_catalog": (0.5 * bool(bought.nnz), identity, _adjacent(size)),
-    }
-    walks = {name: Walk(weight, of_owners(first), second) for name, (weight, first, second) in steps.items()}
-    walks["fitting_shelf"] = shelved(1.0, fits.families)
-    walks["matching_shelf"] = shelved(0.5, of_owners(best_entries(profiles.matches.held, 3)))
-    walks["any_shelf"] = shelved(0.4, sparse.matrix(np.arange(len(owners)), np.zeros(len(owners)), 1, (len(owners), 1)))
+    lately = purchases.strongest("recent", _STEPS, profiles.recommendable) if dated else best_entries(bought, _STEPS)
+    pairs, unit = best_entries(bought, _STEPS), sparse.unit_rows(strongest)
+    company = best_entries(unit, _STEPS)
+    peers = _sharpened(best_products(company, postings(unit, _STEPS), _LOOKALIKES, skip_self=True))
+    lookalikes = sold_lookalikes(near, company)
+    seen, expected = sharing_lift(terms, pairs.sign())
+    anchor_factors, other_factors = factorise(strongest, seed)
     return Signals(
-        profiles=profiles,
-        graphs=graphs,
-        titles=titles,
-        walks=walks,
-        bought=bought,
+        own=OwnSales(bought, often, lately, peers, shares(graphs.co_view.strongest("weight", _LOOKALIKES))),
+        onward=sparse.unit_rows(pairs),
+        onward_often=sparse.unit_rows(best_entries(often, _STEPS)),
+        company=company,
         lookalikes=lookalikes,
-        affinity=affinity,
-        recent=sparse.with_values(purchases.counts, purchases.recents),
-        standing=_standing(graphs, all_bought, lookalikes),
-        factors=factors,
-        borrowed_factors=factors.borrowed(lookalikes),
-        kind_links=links,
-        type_rates=group_rates(profiles.types, pairs),
+        terms=terms,
+        # Without co-purchases to judge by, a rare term is taken to matter more.
+        term_weights=sparse.floats(np.log((seen + np.sqrt(rarity(terms))) / (expected + 1)).clip(0)),
+        anchor_factors=anchor_factors,
+        other_factors=other_factors,
+        kind_counts=KindRates.between(profiles.kinds, pairs.sign()).counts,
+        type_counts=KindRates.between(profiles.types, pairs.sign()).counts,
+        standing=_standing(graphs, strongest, lookalikes, np.where(available, 1, _SOLD_OUT) * profiles.offered),
     )
+
+
+def to_arrays(signals: Signals) -> dict[str, np.ndarray]:
+    arrays: dict[str, np.ndarray] = {f"standing.{name}": values for name, values in signals.standing.items()}
+    for name in (field.name for field in fields(signals)):
+        if isinstance(value := getattr(signals, name), np.ndarray):
+            arrays[name] = value
+        elif sp.issparse(value):
+            arrays |= {
+                f"{name}.{part}": np.asarray(getattr(value, part)) for part in ("data", "indices", "indptr", "shape")
+            }
+    return arrays
+
+
+def from_arrays(arrays: dict[str, np.ndarray]) -> Signals:
+    standing = {name.partition(".")[2]: values for name, values in arrays.items() if name.startswith("standing.")}
+
+    def restored(name: str) -> object:
+        if name in arrays:
+            return arrays[name]
+        data, indices, starts, shape = (arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr", "shape"))
+        return sp.csr_array((data, indices, starts), shape=tuple(shape))
+
+    saved = {field.name: restored(field.name) for field in fields(Signals) if field.name not in ("own", "standing")}
+    return Signals(OwnSales.none(len(standing["sales"])), standing=standing, **saved)  # type: ignore[arg-type]

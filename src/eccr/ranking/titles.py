@@ -1,36 +1,32 @@
-"""Titles as vectors, and each product's nearest others by them."""
-
-from dataclasses import dataclass
+"""Titles as vectors, with what each product fits and its maker, and the products that can stand in for each."""
 
 import polars as pl
 
 from eccr import sparse
 from eccr.catalog.profiles import Profiles
-from eccr.catalog.words import incidence, terms, tf_idf
-from eccr.ranking.neighbours import nearest, postings
-from eccr.sparse import Matrix
+from eccr.catalog.terms import TermIndex
+from eccr.catalog.words import terms
+from eccr.sparse import Ints, Matrix
+
+_NEAREST = 40
+_OTHER_KIND, _FIT = 0.7, 0.35  # a product stands in best when it is the same kind of thing, for the same device
 
 
-@dataclass(frozen=True)
-class Titles:
-    terms: Matrix  # products x the words, word pairs, fits and matches that they have
-    vectors: Matrix
-    nearest: Matrix
-    traits: Matrix  # see `Kinds`
-
-
-def index_titles(tokens: pl.DataFrame, profiles: Profiles, traits: Matrix) -> Titles:
-    size = len(profiles.kinds)
-    fits = profiles.fits.table.filter(pl.col("list") < size, ~pl.col("negated"))
+def title_terms(tokens: pl.DataFrame, profiles: Profiles, first: int = 0) -> pl.DataFrame:
+    """`row` and `term` for the products from `first` on, whose titles' `tokens` are given."""
+    fits = profiles.fits.table.filter(pl.col("list") < len(profiles.kinds), ~pl.col("negated"), "proves")
     brands = profiles.matches.table.filter(pl.col("attribute").is_in(["brand", "range"]))
     facts = [
         fits.select(row="list", term=pl.format("fits:{}", "family")),
         brands.select(row="item", term=pl.format("{}:{}", "attribute", "value")),
     ]
-    held, _ = incidence(pl.concat([terms(tokens), *facts]).unique(), size)
-    vectors = tf_idf(held)
-    found = nearest(vectors, vectors, postings(vectors), 40)
-    # A product stands in for another best when it is the same kind of thing, for the same device.
-    rows = sparse.row_numbers(found)
-    likeness = (0.7 + 0.3 * profiles.same_kind(rows, found.indices)) * (1 + 0.35 * profiles.fit(rows, found.indices))
-    return Titles(held, vectors, sparse.with_values(found, found.data * likeness), traits)
+    rows = pl.concat(facts).filter(pl.col("row") >= first).with_columns(pl.col("row") - first)
+    return pl.concat([terms(tokens), rows]).unique()
+
+
+def stand_ins(index: TermIndex, vectors: Matrix, items: Ints, profiles: Profiles) -> Matrix:
+    """For each of `items`, whose `vectors` are given, the nearest other products."""
+    found = index.nearest(vectors, _NEAREST + 1)
+    rows, others = items[sparse.row_numbers(found)], found.indices
+    likeness = (_OTHER_KIND + (1 - _OTHER_KIND) * profiles.same_kind(rows, others)) * (rows != others)
+    return sparse.with_values(found, found.data * likeness * (1 + _FIT * profiles.fit(rows, others)))

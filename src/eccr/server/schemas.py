@@ -94,6 +94,7 @@ class Entry(BaseModel):
     item_id: str
     title: str
     score: float
+    confidence: float | None
     basis: str = Field(description="bought_together, similar_products, catalog or pinned.")
     reason: str
     evidence: list[Fact]

@@ -30,17 +30,21 @@ def explain(
         entry, rank = listed[other], list(listed).index(other) + 1
         objections = [] if rank <= k else [f"It has rank {rank}, beyond the first {k}."]
         answer = Explanation(*names, recommended=rank <= k, objections=objections, evidence=entry.evidence)
-        return replace(answer, rank=rank, score=entry.score, basis=entry.basis, reason=entry.reason)
+        return replace(
+            answer, rank=rank, score=entry.score, basis=entry.basis, reason=entry.reason, confidence=entry.confidence
+        )
 
     objections += judge().objections(int(products.lists[unit]), other)
     ruled_out = shelf.objection(unit, other, pinned=other in shelf.policy.pinned.get(item, ()))
     if ruled_out and products.for_sale[other]:  # else the judge has said so, and why
         objections.append(ruled_out)
     facts = judge().describe(products.lists[[unit]], products.lists[[other]]).row(0, named=True)
+    confidence, causes = (None, []) if objections else judge().shortfall(int(products.lists[unit]), other)
     return Explanation(
         *names,
         recommended=False,
-        objections=objections or ["Nothing rules it out, but the evidence is too weak for a place in the list."],
+        objections=objections + causes,
+        confidence=confidence,
         evidence=evidence(facts, products.ids),
     )
 

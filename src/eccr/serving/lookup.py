@@ -12,7 +12,7 @@ from eccr.progress import stage
 from eccr.serving.products import Products
 from eccr.serving.results import Evidence, Recommendation
 from eccr.serving.shelf import Shelf
-from eccr.serving.stored import MILLION, Block, StoredLists
+from eccr.serving.stored import CONFIDENCES, MILLION, Block, StoredLists
 from eccr.store.versions import Version
 
 if TYPE_CHECKING:
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 ALL = sys.maxsize
 PINNED_REASON = "Picked by the shop to go with this."
 _ROWS = pl.Schema(
-    {"item": pl.Int32(), "other": pl.Int32(), "score": pl.Float64(), "basis": pl.String(), "reason": pl.String()}
+    {"item": pl.Int32(), "other": pl.Int32(), "score": pl.Float64(), "confidence": pl.Float64()}
+    | {"basis": pl.String(), "reason": pl.String()}
 )
 
 # Recommendations by product number, best first.
@@ -80,6 +81,7 @@ class Lookup:
                     names[bases[row]],
                     reason,
                     anchor_id,
+                    CONFIDENCES[block.confidences[row]],
                     evidence,
                     row,
                 )
@@ -114,7 +116,7 @@ class Lookup:
     def table(self, shelf: Shelf, k: int) -> pl.DataFrame:
         products = self._products
         pins = [
-            (item, other, entry.score, entry.basis, entry.reason)
+            (item, other, entry.score, entry.confidence, entry.basis, entry.reason)
             for item, pinned in shelf.policy.pinned.items()
             for other, entry in self.single(shelf, item, len(pinned)).items()
             if entry.basis == "pinned"
@@ -141,6 +143,7 @@ class Lookup:
             "reason",
             titles.gather(pairs["item"]).alias("item_title"),
             titles.gather(pairs["other"]).alias("recommended_title"),
+            "confidence",
         )
 
     def _pin(self, unit: int, other: int) -> Recommendation | None:
@@ -161,7 +164,9 @@ class Lookup:
             if self._new_only and self._judge().describe(*pair)["orders"][0] is not None:
                 return None
         ids, titles, facts = self._products.ids, self._products.titles, [*facts, {"type": "pinned"}]
-        return Recommendation(ids[other], titles[other], 1.0, "pinned", reason, ids[unit], lambda _: deepcopy(facts), 0)
+        return Recommendation(
+            ids[other], titles[other], 1.0, "pinned", reason, ids[unit], 1.0, lambda _: deepcopy(facts), 0
+        )
 
 
 def _strength(entry: Recommendation) -> tuple[bool, float]:

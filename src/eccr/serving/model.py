@@ -138,6 +138,13 @@ class Model:
             raise ConfigError(f"The table export has no slot {slot!r}: slots belong to a platform's format.")
         return write_table(lambda: self.table(k, new_only), Path(out))
 
+    def export_knowledge(self, out: Folder) -> list[str]:
+        """Write all that the model believes about its goods, as the folder that `fit` reads as `knowledge`."""
+        from eccr.exports.knowledge import write_knowledge
+
+        self._refuse_own_file(Path(out))
+        return write_knowledge(self.version, Path(out))
+
     def product(self, item: str) -> Product:
         """The product with this id, or with a variant of this id."""
         return self.products.describe(self.products.item(item), self._live.now().in_stock)

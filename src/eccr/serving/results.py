@@ -22,7 +22,7 @@ def _shown(evidence: Evidence, public: bool) -> Evidence:
 class Recommendation:
     """One entry of a list. `anchor_id` is the product that the reason speaks of, which matters in a cart."""
 
-    __slots__ = ("_evidence", "_row", "anchor_id", "basis", "item_id", "reason", "score", "title")
+    __slots__ = ("_evidence", "_row", "anchor_id", "basis", "confidence", "item_id", "reason", "score", "title")
 
     item_id: str
     title: str
@@ -30,6 +30,7 @@ class Recommendation:
     basis: str
     reason: str
     anchor_id: str | None
+    confidence: float | None  # the chance that a shopper finds the pair sensible; none in a model of format 1
 
     def __init__(
         self,
@@ -39,6 +40,7 @@ class Recommendation:
         basis: str,
         reason: str,
         anchor_id: str | None,
+        confidence: float | None,
         evidence: Callable[[int], Evidence],
         row: int,
     ) -> None:
@@ -48,6 +50,7 @@ class Recommendation:
         self.basis = basis
         self.reason = reason
         self.anchor_id = anchor_id
+        self.confidence = confidence
         self._evidence = evidence
         self._row = row
 
@@ -66,6 +69,7 @@ class Recommendation:
             "item_id": self.item_id,
             "title": self.title,
             "score": self.score,
+            "confidence": self.confidence,
             "basis": self.basis,
             "reason": self.reason,
             "evidence": _shown(self._evidence(self._row), public),
@@ -88,6 +92,7 @@ class Explanation:
     score: float | None = None
     basis: str | None = None
     reason: str | None = None
+    confidence: float | None = None
 
     def to_dict(self, public: bool = False) -> dict[str, Any]:
         """Plain data for JSON. `public` leaves out the sales figures."""

@@ -19,7 +19,9 @@ from eccr.store.versions import Version
 
 # Scores are given in millionths, so that float32 noise never shows and every path gives the same number.
 MILLION = 1_000_000
-_SHOWN = ["list", "other", "score", "basis", "reason"]
+# Confidences are given in hundredths. The last entry stands for none.
+CONFIDENCES = (*(hundredths / 100 for hundredths in range(101)), None)
+_SHOWN = ["list", "other", "score", "confidence", "basis", "reason"]
 _FACTS = [name for name in LISTS if name not in _SHOWN]
 
 
@@ -48,6 +50,8 @@ class Block:
         self.starts = np.searchsorted(lists, np.arange(self.first, lists.max(initial=0) + 2, dtype=np.int32)).data
         self.others = _numbers(table["other"])[0].data
         self.scores = (pl.Series(table["score"]).cast(pl.Float64) * MILLION).round().cast(pl.Int32).to_numpy().data
+        given = pl.Series(table["confidence"]) if "confidence" in table.column_names else pl.Series([None] * len(table))
+        self.confidences = (given.cast(pl.Float64) * 100).round().fill_null(101).cast(pl.UInt8).to_numpy().data
         bases, names = _texts(table["basis"])
         self.bases, self.basis_names = bases.astype(np.uint8).data, names.to_list()
         # Most pairs can have a sentence of their own, so sentences stay bytes until one is shown.
@@ -80,6 +84,7 @@ class Block:
                 "item": self.lists()[rows],
                 "other": np.asarray(self.others)[rows],
                 "score": np.asarray(self.scores)[rows] / MILLION,
+                "confidence": pl.Series(CONFIDENCES).gather(np.asarray(self.confidences)[rows]),
                 "basis": pl.Series(self.basis_names, dtype=pl.String).gather(np.asarray(self.bases)[rows]),
                 "reason": pl.Series(sentences).gather(np.asarray(self.reasons)[rows]),
             }

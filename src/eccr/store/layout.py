@@ -11,7 +11,7 @@ from typing import Any
 
 from eccr.errors import ModelError
 
-FORMAT = 1
+FORMAT = 2  # each earlier one is read too
 POINTER = "eccr-model.json"
 VERSIONS = "versions"
 MANIFEST = "manifest.json"
@@ -50,7 +50,7 @@ def read_header(file: Path) -> dict[str, Any]:
     found = header.get("format") if isinstance(header, dict) else None
     if isinstance(found, int) and found > FORMAT:
         raise NewerFormatError(file, found, FORMAT)
-    if found != FORMAT:
+    if found not in range(1, FORMAT + 1):
         raise damaged(file, "this file has no known format number")
     return dict(header)
 

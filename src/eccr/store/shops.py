@@ -2,6 +2,7 @@
 
 from eccr.config import Config
 from eccr.inputs.shop import Catalog, History, Shop
+from eccr.knowledge.tables import Knowledge
 from eccr.store.versions import Draft, Version
 
 _CATALOG = ("products", "variants", "attributes", "listings")
@@ -28,3 +29,14 @@ def stored_shop(version: Version) -> tuple[Shop, Config]:
         version.table("compatible"),
     )
     return shop, Config.model_validate(about["config"])
+
+
+def write_supplied(draft: Draft, knowledge: Knowledge) -> None:
+    for name, table in knowledge.tables().items():
+        draft.write_table(f"supplied_{name}", table)
+
+
+def stored_knowledge(version: Version) -> Knowledge:
+    """What a teacher or the merchant has supplied."""
+    names = [name for name in Knowledge().tables() if version.has(f"supplied_{name}")]
+    return Knowledge(**{name: version.table(f"supplied_{name}") for name in names})

@@ -33,6 +33,7 @@ class Version:
     folder: Path
     id: str
     checksums: Mapping[str, str] = field(repr=False, hash=False)
+    format: int = FORMAT
 
     def has(self, name: str) -> bool:
         return self._entry(name) is not None
@@ -140,7 +141,8 @@ def _checksum(file: Path) -> str:
 
 def _verified(root: Path, version_id: str) -> Version:
     directory = root / VERSIONS / version_id
-    checksums = layout.read_header(directory / MANIFEST).get("sha256")
+    manifest = layout.read_header(directory / MANIFEST)
+    checksums = manifest.get("sha256")
     if not isinstance(checksums, dict) or not checksums:
         raise layout.damaged(directory / MANIFEST, "this file lists no checksums")
     for name, checksum in checksums.items():
@@ -153,7 +155,7 @@ def _verified(root: Path, version_id: str) -> Version:
             raise layout.damaged(directory / name, "this file is missing") from error
         except OSError as error:
             raise ModelError(f"{directory / name}: {error.strerror}") from error
-    return Version(root.absolute(), version_id, checksums)
+    return Version(root.absolute(), version_id, checksums, manifest["format"])
 
 
 @contextmanager
@@ -207,7 +209,8 @@ def _seal(directory: Path, base: Version | None) -> None:
                 except OSError:  # some file systems have no hard links
                     shutil.copyfile(base.path(name), directory / name)
                 checksums[name] = checksum
-    (directory / MANIFEST).write_text(json.dumps({"format": FORMAT, "sha256": checksums}, indent=1), "utf-8")
+    manifest = {"format": base.format if base else FORMAT, "sha256": checksums}
+    (directory / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
     for path in (*directory.rglob("*"), directory):
         layout.sync(path)
 

@@ -18,18 +18,18 @@ _MOST_LINES = 2_000_000
 
 def _baskets(training: Training) -> Matrix:
     """The orders of several products; every nth of them in a history that would not fit in memory."""
-    pipeline, purchases = training.pipeline, training.pipeline.shop.history.purchases
+    study, purchases = training.study, training.study.shop.history.purchases
     if purchases is None or not training.has_orders:
         return linked_baskets(training)
-    pipeline.engine.view("lines", purchases)
-    every = 1 + pipeline.engine.fetch("SELECT COUNT(*) AS n FROM lines").item() // _MOST_LINES
-    lines = pipeline.engine.fetch(
+    study.counter.engine.view("lines", purchases)
+    every = 1 + study.counter.engine.fetch("SELECT COUNT(*) AS n FROM lines").item() // _MOST_LINES
+    lines = study.counter.engine.fetch(
         f"""SELECT l.basket, l.item FROM lines l JOIN (
                 SELECT basket FROM lines WHERE HASH(basket) % {every} = 0
-                GROUP BY basket HAVING COUNT(*) BETWEEN 2 AND {pipeline.largest_order}
+                GROUP BY basket HAVING COUNT(*) BETWEEN 2 AND {study.counter.largest_order}
             ) kept ON kept.basket = l.basket"""
     )
-    lines = lines.filter(~pipeline.fees[lines["item"].to_numpy()])
+    lines = lines.filter(~study.counter.fees[lines["item"].to_numpy()])
     rows = lines["basket"].rank("dense") - 1
     return sparse.matrix(rows, lines["item"], 1, (max(rows.n_unique(), 1), training.size))
 

@@ -80,10 +80,10 @@ class Samples:
 
     def __init__(self, training: Training, focus: float) -> None:
         self._size, self._random = training.size, np.random.default_rng(training.seed)
-        self.kinds = torch.from_numpy(training.pipeline.profiles.kinds).long() + 1
+        self.kinds = torch.from_numpy(training.study.profiles.kinds).long() + 1
         # Links are all equally sure, where counted pairs are not.
         self.complements = Relation(training.complements, self._random, focus * training.has_orders)
-        self.substitutes = Relation(training.pipeline.substitutes, self._random)
+        self.substitutes = Relation(training.study.substitutes, self._random)
         self.wrong = None if training.wrong is None else Relation(training.wrong, self._random)
 
     def strangers(self) -> Tensor:

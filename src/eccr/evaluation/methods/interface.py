@@ -11,7 +11,7 @@ import scipy.sparse as sp
 
 from eccr import sparse
 from eccr.behaviour.graphs import PairTest
-from eccr.pipeline import Pipeline
+from eccr.paper.study import Study
 from eccr.sparse import Floats, Ints, Matrix
 
 Options = Mapping[str, float]
@@ -27,32 +27,32 @@ class Method(Protocol):
 
 @dataclass(frozen=True)
 class Training:
-    """All that a method may learn from. The pipeline's shop holds no test pair."""
+    """All that a method may learn from. The study's shop holds no test pair."""
 
-    pipeline: Pipeline
+    study: Study
     # The answers and negatives of training queries, where a protocol has them.
     right: "Matrix | None" = None
     wrong: "Matrix | None" = None
 
     @property
     def size(self) -> int:
-        return self.pipeline.size
+        return self.study.size
 
     @property
     def seed(self) -> int:
-        return self.pipeline.config.seed
+        return self.study.config.seed
 
     @property
     def has_orders(self) -> bool:
         """Whether whole orders were held out. Else pairs were, and one that is known is never an answer."""
-        return self.right is None and bool(self.pipeline.graphs.co_purchase.groups)
+        return self.right is None and bool(self.study.graphs.co_purchase.groups)
 
     @cached_property
     def complements(self) -> Matrix:
         """The pairs to learn from, for methods that take pairs: each product's strongest."""
         if self.right is not None:
             return self.right
-        graphs = self.pipeline.graphs
+        graphs = self.study.graphs
         pairs = graphs.complements
         strength = sparse.values_at(graphs.co_purchase.strength("weight"), sparse.row_numbers(pairs), pairs.indices)
         return sparse.best_entries(sparse.with_values(pairs, strength), 30 if self.has_orders else 300)
@@ -61,7 +61,7 @@ class Training:
     def p2v(self) -> Floats:
         from eccr.language_model.p2v import product_vectors
 
-        return product_vectors(self.pipeline)
+        return product_vectors(self.study)
 
 
 # Trains with some options, and yields the method as it stands after each round of training.

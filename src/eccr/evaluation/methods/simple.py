@@ -19,19 +19,19 @@ def chance(training: Training, options: Options) -> Iterator[Method]:
 
 
 def best_sellers(training: Training, options: Options) -> Iterator[Method]:
-    sales = training.pipeline.graphs.co_purchase.totals["count"]
+    sales = training.study.graphs.co_purchase.totals["count"]
     yield Vectors(np.ones((training.size, 1), np.float32), sales[:, None])
 
 
 def linked_baskets(training: Training) -> Matrix:
     """Links hold no orders, so each product with its links stands for one."""
-    links = (training.pipeline.graphs.co_purchase.counts if training.right is None else training.right).sign()
+    links = (training.study.graphs.co_purchase.counts if training.right is None else training.right).sign()
     return (links + sp.diags_array(sparse.floats(np.diff(links.indptr) > 0))).tocsr()
 
 
 def co_purchase(training: Training, options: Options) -> Iterator[Method]:
     """How many orders hold both, divided by a power of the other's sales so that best sellers do not fill all lists."""
-    purchases = training.pipeline.graphs.co_purchase
+    purchases = training.study.graphs.co_purchase
     sales = purchases.totals["count"]
     damping = (sales + options["slack"] * sales.sum() / max(np.count_nonzero(sales), 1) + 1e-9) ** -options["damping"]
     if training.has_orders:
@@ -44,12 +44,12 @@ def co_purchase(training: Training, options: Options) -> Iterator[Method]:
 
 
 def eccr(training: Training, options: Options) -> Iterator[Method]:
-    pipeline = training.pipeline
+    study = training.study
     if training.right is not None:  # it learns from the same labelled pairs as the others, given as links
         links = pl.concat(
             as_pairs(pairs).with_columns(relation=pl.lit(relation), count=1.0)
-            for relation, pairs in (("co_purchase", training.right), ("co_view", pipeline.substitutes))
+            for relation, pairs in (("co_purchase", training.right), ("co_view", study.substitutes))
         )
-        pipeline = pipeline.with_history(History(links=links))
-    everyday, new = pipeline.lists
+        study = study.with_history(History(links=links))
+    everyday, new = study.lists
     yield Paths.listed(everyday if training.has_orders else new, training.size)

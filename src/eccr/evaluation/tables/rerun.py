@@ -20,7 +20,7 @@ from eccr.exports import replacing
 from eccr.language_model import require_llm
 from eccr.language_model.settings import TrainSettings, read_settings
 from eccr.paper.datasets import build_datasets
-from eccr.pipeline import stored_pipeline
+from eccr.paper.study import stored_study
 from eccr.progress import stage
 from eccr.serving import Model
 from eccr.store.layout import Folder
@@ -52,7 +52,7 @@ def rerun_tables(
     check_queries(queries)
     require_llm("Rerunning the paper's tables")
     model = as_model(model)
-    with stored_pipeline(model.version) as whole:
+    with stored_study(model.version) as whole:
         protocol = PaperProtocol(build_datasets(whole, product_type=product_type, popular=popular), queries)
         if refusal := protocol.start().verdict:
             raise ConfigError(refusal[0])

@@ -69,10 +69,10 @@ def _pairs(model: Model, lots: pl.Series) -> pl.DataFrame:
 def _equation_1(model: Model) -> pl.DataFrame:
     # Counting is imported here because a server that nobody labels on never needs it.
     from eccr import sparse
-    from eccr.pipeline import stored_pipeline
+    from eccr.paper.study import stored_study
 
-    with stored_pipeline(model.version) as pipeline:
-        pairs = sparse.to_table(pipeline.graphs.complements)
+    with stored_study(model.version) as study:
+        pairs = sparse.to_table(study.graphs.complements)
     items, others = sparse.ints(pairs["row"]), sparse.ints(pairs["column"])
     coherent = model.judge().profiles.coherent(items, others)
     return pl.DataFrame({"item": items[coherent], "other": others[coherent]})

@@ -1,0 +1,87 @@
+"""Which language each text is in, judged by the words that the shipped names use. Catalogs mix languages."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+import polars as pl
+from scipy.special import expit, logit
+
+from eccr.catalog.names import known_words
+from eccr.catalog.words import UNSPACED, folded, in_dictionary, listed
+from eccr.knowledge import shipped
+from eccr.knowledge.shipped import ENGLISH
+
+_BEGINNING = 6  # letters of a word that are compared, so that endings and compounds do not hide it
+# What one word adds to the log-odds of a foreign title. English counts less: every language names its goods in it.
+_FOREIGN_WORD, _ENGLISH_WORD = 3.0, 0.8
+_RAREST = 0.002  # no language is ever ruled out
+_ROUNDS = 4
+
+
+@cache
+def _vocabulary() -> pl.DataFrame:
+    """Each word's `beginning` and `language`, for all but English, with a `weight` that its languages share."""
+    parts = []
+    for code in shipped.languages().keys() - {ENGLISH}:
+        texts = shipped.translation(code).select(text=pl.concat_list("names", "purpose")).explode("text")["text"]
+        linking = pl.Series([*shipped.words(f"prepositions.{code}"), *shipped.words(f"conjunctions.{code}")], dtype=str)
+        words = pl.concat([texts, linking]).str.extract_all(rf"[{UNSPACED}]|\p{{L}}{{3,}}").explode().unique()
+        parts.append(pl.select(beginning=folded(pl.lit(words)).str.head(_BEGINNING), language=pl.lit(code)).unique())
+    return pl.concat(parts).drop_nulls().with_columns(weight=1 / pl.len().over("beginning").sqrt())
+
+
+def _evidence(tokens: pl.DataFrame, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Texts x foreign languages, the log-odds against English; and each text's number of words in no known language."""
+    codes = _foreign()
+    words = tokens.filter(pl.col("word").str.contains(rf"^([{UNSPACED}]|\p{{L}}{{3,}}$)"))
+    english = in_dictionary(pl.col("word")) | pl.col("word").is_in(_english_names())
+    words = words.select("row", english=english, beginning=pl.col("folded").str.head(_BEGINNING))
+    found = words.filter(~pl.col("english")).join(_vocabulary(), on="beginning")
+    odds = np.zeros((size, len(codes)))
+    columns = found["language"].replace_strict(codes, range(len(codes)), return_dtype=pl.Int32)
+    np.add.at(odds, (found["row"].to_numpy(), columns.to_numpy()), _FOREIGN_WORD * found["weight"].to_numpy())
+    shared = pl.col("beginning").is_in(_vocabulary()["beginning"].implode())
+    only_english = words.select(pl.col("english") * (1 - 0.5 * shared)).to_series()
+    strange = words.select(~pl.col("english") & ~shared).to_series()
+    counts = np.bincount(words["row"], minlength=size)
+    odds -= _ENGLISH_WORD * np.bincount(words["row"], only_english, size)[:, None]
+    return odds, np.bincount(words["row"], strange, size)[counts > 0] / counts[counts > 0]
+
+
+def _foreign() -> list[str]:
+    return [code for code in shipped.languages() if code != ENGLISH]
+
+
+@cache
+def _english_names() -> frozenset[str]:
+    return known_words(ENGLISH) | listed("prepositions.en", "conjunctions.en")
+
+
+def _judged(odds: np.ndarray, shares: Mapping[str, float]) -> tuple[np.ndarray, np.ndarray]:
+    odds = odds + logit(np.clip([shares.get(code, 0) for code in _foreign()], _RAREST, 1 - _RAREST))
+    return odds.argmax(axis=1), expit(odds.max(axis=1))
+
+
+def language_shares(tokens: pl.DataFrame, size: int) -> dict[str, float]:
+    """The share of a catalog's titles in each language. "unknown" is the share of its words that none of them has."""
+    codes, (odds, strange) = _foreign(), _evidence(tokens, size)
+    shares = dict.fromkeys(codes, 0.1)
+    for _ in range(_ROUNDS):
+        best, chance = _judged(odds, shares)
+        shares = dict(zip(codes, (np.bincount(best, chance, len(codes)) / (size + 1)).tolist(), strict=True))
+    return shares | {ENGLISH: 1 - sum(shares.values()), "unknown": float(strange.sum() / (len(strange) + 1))}
+
+
+def languages_of(tokens: pl.DataFrame, size: int, shares: Mapping[str, float]) -> pl.DataFrame:
+    """For each text, its likeliest `language` but English, and the `chance` that it is in that one."""
+    best, chance = _judged(_evidence(tokens, size)[0], shares)
+    return pl.DataFrame({"language": pl.Series(_foreign()).gather(best), "chance": chance})
+
+
+def with_english_cues(tokens: pl.DataFrame, languages: pl.DataFrame) -> pl.DataFrame:
+    """Every language's "for" as that word. Czech "pro" and Polish "do" mean it only in their own titles."""
+    cues = [f"{code} {word}" for code in _foreign() for word in shipped.words(f"fit_cues.{code}")]
+    spoken = languages.select(pl.when(pl.col("chance") > 0.5).then("language")).to_series().gather(tokens["row"])
+    is_cue = (pl.lit(spoken) + " " + pl.col("written")).is_in(cues)
+    return tokens.with_columns(word=pl.when(is_cue).then(pl.lit("for")).otherwise("word"))

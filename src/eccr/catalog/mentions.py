@@ -1,0 +1,93 @@
+"""Every name of a kind in all that a shop says of a product: title, type, categories, tags and description."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+
+from eccr.catalog.languages import languages_of
+from eccr.catalog.names import find_names
+from eccr.catalog.words import listed, stems, tokenise
+from eccr.knowledge.shipped import ENGLISH
+
+# How often the first name in each field is what the product is, until the shop's own titles say otherwise.
+FIELDS = {"title": 0.97, "type": 0.85, "category": 0.75, "parent": 0.25, "tag": 0.3, "description": 0.5}
+_MOST_TAGS, _DESCRIPTION_START, _LONGEST_TITLE = 12, 160, 400
+_WORTH_READING = 0.1  # the chance of a language from which a text is read in it
+_BORROWED = 0.7  # an English name in a title of another language is usually a loanword
+
+# What is left of a name's chance in each circumstance.
+_DOUBTS = {
+    "aside": 0.35,  # "case with strap"
+    "dull": 0.35,  # "cream" and "glass" mostly describe
+    "open": 0.8,  # "chain whip", if the table lacks whips
+    "apart": 0.9,
+    "inflected": 0.8,  # stems run words together, such as Spanish "plato" and "plata"
+}
+# Share of a catalog's words in no known language. Brands reach the first; at the second, a short name is a false friend.
+_STRANGE = (0.45, 0.7)
+_SHORT = 6  # letters
+
+
+def shop_labels(products: pl.DataFrame) -> pl.DataFrame:
+    """Each product's (`row`) type, categories and tags, as `field` and `text`. The steps of a path count apart."""
+    rows = products.with_columns(row=pl.int_range(pl.len(), dtype=pl.Int32))
+    steps, path = pl.col("product_type").str.split(">"), pl.col("categories")
+    fields = {
+        "type": steps.list.tail(1),
+        "category": path.list.tail(1),
+        "parent": pl.concat_list(part.list.reverse().list.slice(1, 1).fill_null([]) for part in (steps, path)),
+        "tag": pl.col("tags").list.head(_MOST_TAGS),
+    }
+    labels = pl.concat(
+        rows.select("row", field=pl.lit(name), text=texts).explode("text") for name, texts in fields.items()
+    )
+    texts = labels["text"].drop_nulls().unique()
+    parted = texts.str.replace_all(r"(\p{L})(\p{Lu}\p{Ll}{2})", "$1 $2").str.strip_chars()  # "CPUCooler"
+    named = pl.DataFrame({"text": texts, "parted": parted, "label": stems(parted)})
+    named = named.filter(~pl.col("label").is_in(listed("placeholders", "departments") | {""}))
+    labels = labels.join(named, on="text", maintain_order="left").select("row", "field", "label", text="parted")
+    return labels.unique(["row", "label"], keep="first", maintain_order=True)
+
+
+def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
+    """The names in each text (`row`), read in English and in its own language, with the `chance` that they are meant."""
+    tokens = tokenise(texts)
+    spoken = languages_of(tokens, len(texts), shares)
+    foreign = spoken["chance"].to_numpy()
+    readings = {ENGLISH: 1 - (1 - _BORROWED) * foreign}
+    for code in sorted(set(spoken.filter(foreign >= _WORTH_READING)["language"])):
+        readings[code] = foreign * (spoken["language"] == code).to_numpy()
+    found = []
+    for code, chances in readings.items():
+        names = find_names(tokens.filter(chances[tokens["row"]] >= _WORTH_READING), code)
+        rows = names["row"].to_numpy()
+        # The title's own language has the first word on what its head is.
+        second = (foreign[rows] > 0.5) == (code == ENGLISH)
+        found.append(names.with_columns(chance=chances[rows], second=second, language=pl.lit(code)))
+    strange = np.interp(shares["unknown"], _STRANGE, (1, 0.1))
+    short = (pl.col("length") == 1) & (pl.col("stem").str.len_chars() <= _SHORT)
+    chance = pl.col("chance") * pl.when(short).then(strange).otherwise(1)
+    for name, left in _DOUBTS.items():
+        chance *= pl.when(name).then(left).otherwise(1)
+    return pl.concat(found).with_columns(chance=chance)
+
+
+def find_mentions(products: pl.DataFrame, labels: pl.DataFrame, shares: Mapping[str, float]) -> pl.DataFrame:
+    """A row for each kind (`number`) that a name can mean. A `place` is one name, and a `passage` one product's text.
+
+    In each passage, the places come in the order in which they could be its head.
+    """
+    own = {"title": pl.col("title").str.head(_LONGEST_TITLE)}
+    own["description"] = pl.col("description").str.head(_DESCRIPTION_START)
+    row = pl.int_range(pl.len(), dtype=pl.Int32)
+    passages = [products.select(row=row, field=pl.lit(name), text=text) for name, text in own.items()]
+    said = pl.concat([*passages, labels.drop("label")]).drop_nulls().with_row_index("passage")
+    texts = said["text"].unique().sort()
+    names = _in_texts(texts, shares)
+    mentions = said.join(names.with_columns(text=texts.gather(names["row"])).drop("row"), on="text")
+    mentions = mentions.sort("passage", "second", "order", "number", -pl.col("length"), "weak", "name")
+    mentions = mentions.with_columns(place=pl.struct("passage", "second", "order").rle_id())
+    mentions = mentions.filter(pl.struct("place", "number").is_first_distinct())
+    source = pl.when(pl.col("field") == "description").then("stem").otherwise(pl.col("text").str.to_lowercase())
+    return mentions.with_columns(source=pl.concat_str("field", source, "number", separator=":")).drop("text")

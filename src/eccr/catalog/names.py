@@ -1,0 +1,150 @@
+"""Where the shipped names of kinds stand in a text, through inflection, compounds and scripts without spaces."""
+
+from functools import cache
+
+import polars as pl
+import Stemmer
+
+from eccr.catalog.words import folded, listed, neighbour, stems, tokenise
+from eccr.knowledge import shipped
+from eccr.knowledge.shipped import ENGLISH
+
+_SHORTEST_HEAD, _SHORTEST_MODIFIER = 3, 3  # letters, of a compound's parts
+_LINKING_ENDS = ("", "s", "e", "n", "en", "es", "er")  # "Hund-e-leine"
+
+
+@cache
+def _names(language: str) -> pl.DataFrame:
+    """Each `name`'s kind by `number`, whether it is `weak` (a name only in its own trade) and the `usual` one."""
+    table = shipped.translation(language).join(shipped.kinds().select("kind", "number"), on="kind")
+    table = table.select("number", name="names", first=pl.col("names").list.first()).explode("name").drop_nulls()
+    name = pl.col("name")
+    return table.select(
+        "number", name.str.strip_suffix("?"), weak=name.str.ends_with("?"), usual=name == pl.col("first")
+    ).sort("number", "name")
+
+
+def _linking(language: str) -> frozenset[str]:
+    return listed(f"prepositions.{language}", f"conjunctions.{language}")
+
+
+def _stemmed(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
+    algorithm = shipped.languages()[language].stemmer
+    if algorithm is None:
+        return tokens.with_columns(stem="word")
+    forms = tokens["written"].unique()
+    cut = pl.Series(Stemmer.Stemmer(algorithm, 0).stemWords(forms.str.to_lowercase().to_list()), dtype=pl.String)
+    plain = pl.select(folded(pl.lit(cut)).str.replace_all("ı", "i")).to_series()
+    return tokens.with_columns(stem=pl.col("written").replace_strict(forms, plain, return_dtype=pl.String))
+
+
+@cache
+def _name_tokens(language: str) -> pl.DataFrame:
+    return _stemmed(tokenise(_names(language)["name"]).filter(~pl.col("mark")), language)
+
+
+@cache
+def known_words(language: str) -> frozenset[str]:
+    return frozenset(_name_tokens(language)["stem"])
+
+
+@cache
+def english_names() -> frozenset[str]:
+    return frozenset(stems(_names(ENGLISH)["name"]))
+
+
+def _compound_parts(stem: str, known: frozenset[str]) -> list[str]:
+    """A compound ends in its head, the longest known word there. Names and titles are split alike."""
+    for cut in range(_SHORTEST_MODIFIER, len(stem) - _SHORTEST_HEAD + 1):
+        before, head = stem[:cut], stem[cut:]
+        if head in known:
+            modifier = next((word for end in _LINKING_ENDS if (word := before.removesuffix(end)) in known), None)
+            if modifier or len(head) > _SHORTEST_HEAD + 1:  # a short head ends many words by chance
+                return [*_compound_parts(modifier or before, known), *_compound_parts(head, known)]
+    return [stem]
+
+
+def _split(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
+    if not shipped.languages()[language].compounds or tokens.is_empty():
+        return tokens
+    forms = tokens["stem"].unique()
+    parts = pl.Series([_compound_parts(form, known_words(language)) for form in forms], dtype=pl.List(pl.String))
+    tokens = tokens.join(pl.DataFrame({"stem": forms, "parts": parts}), on="stem", maintain_order="left")
+    return tokens.drop("stem").explode("parts").rename({"parts": "stem"}).with_columns(word="stem")
+
+
+@cache
+def _name_words(language: str) -> pl.DataFrame:
+    """One row for each word of each `name` (a row of `_names`), with its `offset` and the name's `length`."""
+    words = _name_tokens(language)
+    if language != ENGLISH:  # "funda de móvil" is also written "funda para móvil" and "funda móvil"
+        words = words.filter(~pl.col("word").is_in(_linking(language)))
+    words = _split(words, language).select("stem", name="row", spelt="word")
+    return words.with_columns(offset=pl.int_range(pl.len()).over("name"), length=pl.len().over("name").cast(pl.Int64))
+
+
+def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
+    """Each word's place (`at`) and `clause`. It is an `aside` after a preposition, and `open` if a noun could follow."""
+    word, before, after = pl.col("word"), neighbour("word", -1), neighbour("word", 1)
+    # The preposition of "snap on case" and "3 in 1" brings in no other thing.
+    particle = pl.any_horizontal(
+        *(pl.concat_str(pair, separator=" ").is_in(listed("particles")) for pair in ([before, word], [word, after])),
+        before.str.contains(r"^[\d.]+$") & (word == "in"),
+    ).fill_null(False)
+    cues = listed(f"prepositions.{language}", f"fit_cues.{language}") - {"fit", "suit", "of", "to", "de", "di"}
+    preposition = word.is_in(cues | {"+"}) & ~particle & before.is_not_null()
+    parts = preposition | pl.col("mark") | word.is_in(listed(f"conjunctions.{language}"))
+    tokens = tokens.with_columns(preposition=preposition, clause=(parts | before.is_null()).cum_sum())
+    dull = listed("colours", "materials", "patterns", "units", "audiences", "marketing", "sizes")
+    tokens = tokens.with_columns(
+        aside=pl.col("preposition").any().over("clause"),
+        dull=word.is_in(dull),
+        open=((neighbour("clause", 1) == pl.col("clause")) & after.str.contains(r"^\p{L}{3,}$") & ~after.is_in(dull)),
+    )
+    kept = ~pl.col("mark") & (~word.is_in(_linking(language)) if language != ENGLISH else True)
+    words = _split(_stemmed(tokens.filter(kept), language), language)
+    return words.with_columns(pl.col("open").fill_null(False), at=pl.int_range(pl.len()))
+
+
+def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
+    """Each name in each text (`row`), with its kind's `number`. Places come in the `order` in which they could be the head.
+
+    A name's words may stand `apart`, as in "cycling winter gloves". One inside a longer name does not count.
+    """
+    grammar, words = shipped.languages()[language], _placed_words(tokens, language)
+    present = words.group_by("stem").len("uses")
+    name_words = _name_words(language).join(present, on="stem").filter(pl.len().over("name") == pl.col("length"))
+    rarest = name_words.sort("uses", "stem").unique("name", keep="first").select("name", "stem")
+    tried = words.select("row", "stem").join(rarest, on="stem").select("row", "name").unique()
+    hits = tried.join(name_words, on="name").join(words.select("row", "stem", "word", "at"), on=["row", "stem"])
+    hits = hits.filter(pl.col("offset").n_unique().over("row", "name") == pl.col("length"))
+    hits = hits.with_columns(start=pl.col("at") - pl.col("offset"))
+    hits = hits.with_columns(apart=pl.len().over("name", "start") < pl.col("length"))
+    head = 0 if grammar.head == "first" else pl.col("length") - 1
+    found = hits.filter(pl.col("offset") == head, grammar.spaced | ~pl.col("apart"))
+    found = found.with_columns(
+        start=pl.when("apart").then("at").otherwise("start"),
+        end=pl.when("apart").then("at").otherwise(pl.col("start") + pl.col("length") - 1),
+    )
+    spans = found.select("start", "end").unique().sort("start", "end", descending=[False, True])
+    outer = spans.filter(pl.col("end") > pl.col("end").cum_max().shift(1).fill_null(-1))
+    # Words that stand apart can make a name of the same head more exact: "road bike winter inner tube".
+    heads = outer.select(at="start" if grammar.head == "first" else "end", whole=pl.col("end") - pl.col("start") + 1)
+    found = found.join(heads, on="at").filter(pl.col("length") >= pl.col("whole") + pl.col("apart"))
+    found = found.hstack(words.select("clause", "aside", "dull", "open")[found["at"]])
+    found = found.drop("name").hstack(_names(language)[found["name"]])
+    places = found.select("start", "end").unique()
+    spelt = places.with_columns(at=pl.int_ranges("start", pl.col("end") + 1)).explode("at").drop_nulls()
+    spelt = spelt.hstack(words.select("written", "word")[spelt["at"]]).group_by("start", "end")
+    found = found.join(
+        spelt.agg(said=pl.col("written").str.to_lowercase().str.join(" "), phrase=pl.col("word").str.join(" ")),
+        on=["start", "end"],
+    )
+    side = 1 if grammar.head == "first" else -1
+    return found.select(
+        *("row", "number", "weak", "usual", "length", "apart", "aside", "name", "said", "phrase", "stem"),
+        order=pl.col("clause").cast(pl.Int64) * len(words) + side * pl.col("at"),
+        dull=pl.col("dull") & (pl.col("length") == 1),
+        open=pl.col("open") & (language == ENGLISH),
+        inflected=pl.col("word") != pl.col("spelt"),
+    )

@@ -1,0 +1,164 @@
+"""From products to their profiles. What a catalog teaches is kept, so that a new product is read the same way."""
+
+import zlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from eccr import sparse
+from eccr.catalog.audiences import find_audiences
+from eccr.catalog.checks import check_kind_names
+from eccr.catalog.fit import Fits
+from eccr.catalog.fit_mining import Described, learn_fit_rules, read_fits
+from eccr.catalog.fit_rules import FitRules
+from eccr.catalog.kinds import Kinds, Reading, Students, leaf_labels, settle_kinds
+from eccr.catalog.languages import language_shares, languages_of, with_english_cues
+from eccr.catalog.matches import Matches, known_matches, mine_matches
+from eccr.catalog.mentions import find_mentions, shop_labels
+from eccr.catalog.models import Lexicon
+from eccr.catalog.nouns import choose_nouns, head_words
+from eccr.catalog.profiles import PROFILES, Profiles
+from eccr.catalog.recognition import ShopSense, learn_sense, recognise
+from eccr.catalog.relations import stated_relations
+from eccr.catalog.statements import catalog_lexicon, read_statements
+from eccr.catalog.supplied import fit_values, supplied_fits, with_config, with_models
+from eccr.catalog.words import listed, numbered, tokenise, wordings
+from eccr.config import Config, FitSettings
+from eccr.inputs.shop import COMPATIBLE, Catalog, Shop
+from eccr.knowledge.tables import NOT_A_PRODUCT, Knowledge
+from eccr.sparse import Flags, Floats, Matrix
+
+_STRONGEST_PAIRS = 30  # of each product, that fits and matches are learnt from
+_ADULT_COLUMNS = r"^(is_)?adult(s_only|_only|_product)?$"
+
+
+@dataclass(frozen=True)
+class Profiler:
+    languages: dict[str, float]
+    sense: ShopSense
+    fit_rules: FitRules
+
+
+def _mentions(products: pl.DataFrame, languages: dict[str, float], config: Config) -> tuple[pl.DataFrame, pl.DataFrame]:
+    labels = shop_labels(products)
+    if config.kinds.infer:
+        return labels, find_mentions(products, labels, languages)
+    labels, silent = labels.filter(field="type"), pl.lit(None, pl.String)
+    return labels, find_mentions(products.with_columns(title=silent, description=silent), labels, languages)
+
+
+def _supplied(catalog: Catalog, knowledge: Knowledge, config: Config) -> pl.DataFrame:
+    """A row for each product. A column such as Google's `adult` is the merchant's word too."""
+    products = catalog.products
+    yes = pl.col("value").str.to_lowercase().is_in(["yes", "true", "y", "1"])
+    adult = catalog.attributes.filter(pl.col("name").str.contains(_ADULT_COLUMNS), yes)["item"]
+    flagged = pl.when(pl.row_index().cast(pl.Int32).is_in(adult.implode())).then(pl.lit("adult"))
+    rows = with_config(knowledge, products, config).by_product(products["item_id"])
+    return rows.with_columns(restricted=pl.coalesce("restricted", flagged))
+
+
+def _described(
+    catalog: Catalog, reading: Reading, tokens: pl.DataFrame, kinds: Kinds, values: pl.DataFrame, lexicon: Lexicon,
+    settings: FitSettings,
+) -> Described:  # fmt: skip
+    audiences = find_audiences(catalog, tokens, reading.labels, kinds, values.filter(attribute="audience"))
+    stated = read_statements(catalog, tokens, lexicon, settings)
+    return Described(catalog, tokens, reading.labels, kinds, audiences, stated)
+
+
+def _table(described: Described, mentions: pl.DataFrame, supplied: pl.DataFrame, fits: Fits) -> pl.DataFrame:
+    """The columns of `PROFILES` that need no other product."""
+    products, kinds = described.catalog.products, described.kinds
+    return kinds.table.hstack(choose_nouns(mentions, kinds)).with_columns(
+        shipped_kind=kinds.general,
+        set=supplied["set"].str.to_lowercase(),
+        audience=described.audiences,
+        is_product=pl.col("kind_name").ne_missing(NOT_A_PRODUCT),
+        sellable=products["sellable"],
+        fit_unstated=fits.unstated,
+        lot=pl.Series([zlib.crc32(item_id.encode()) >> 2 for item_id in products["item_id"]]),
+    )
+
+
+def profile_catalog(
+    shop: Shop, knowledge: Knowledge, tokens: pl.DataFrame, bought: Matrix, sales: Floats, not_products: Flags,
+    config: Config,
+) -> tuple[Profiles, Profiler]:  # fmt: skip
+    """`bought` holds the strength of each co-purchase that is above chance."""
+    catalog, products, size = shop.catalog, shop.catalog.products, len(shop.catalog.products)
+    languages, supplied = language_shares(tokens, size), _supplied(catalog, knowledge, config)
+    labels, mentions = _mentions(products, languages, config)
+    sense = learn_sense(mentions, size)
+    reading = Reading(recognise(mentions, sense, size), tokens, labels)
+    kinds = settle_kinds(reading, Students.taught(reading, supplied), supplied)
+    check_kind_names(catalog, kinds.names, config)
+    relations = stated_relations(kinds.names, knowledge)
+
+    mine, theirs = kinds.kind[sparse.row_numbers(bought)], kinds.kind[bought.indices]
+    pairs = sparse.with_values(bought, bought.data * ((mine != theirs) | (mine < 0)))
+    pairs = sparse.best_entries(pairs, _STRONGEST_PAIRS).sign()
+    spoken, values = languages_of(tokens, size, languages), fit_values(supplied)
+    cued, settings = with_english_cues(tokens, spoken), with_models(config.fit, values, products["item_id"])
+    lexicon = catalog_lexicon(catalog, cued, kinds.kind, head_words(mentions, reading.best["kind"]), settings)
+    described = _described(catalog, reading, cued, kinds, values, lexicon, settings)
+    rules = learn_fit_rules(described, lexicon, spoken["chance"].to_numpy() < 0.5, relations, pairs, settings)
+    given = supplied_fits(values, catalog, kinds.kind_name, relations)
+    fits, variant_lists = read_fits(described, rules, given, shop.compatible, settings)
+
+    word = pl.col("word")
+    varying = listed("colours", "patterns", "units", "sizes", "prepositions.en", "conjunctions.en")
+    cores = wordings(tokens.filter(word.str.contains(r"^\p{L}"), ~word.is_in(varying), config.kinds.infer), size)
+    types = sparse.ints(numbered(leaf_labels(labels, size))[0])
+    real = products["item_id"].is_in(config.kinds.real_products)
+    table = _table(described, mentions, supplied, fits).with_columns(
+        kind=kinds.kind,
+        shop_type=types,
+        wording=numbered(cores)[0],
+        is_product=(pl.col("is_product") & ~not_products) | real,
+        sales=sales,
+    )
+    matches = mine_matches(catalog, tokens, kinds, types, lexicon, pairs, config.matches)
+    profiles = Profiles(table.select(*PROFILES).cast(PROFILES), fits, matches, relations, variant_lists)
+    return profiles, Profiler(languages, sense, rules)
+
+
+def stored_students(products: pl.DataFrame, profiles: Profiles) -> Students:
+    """The students of a saved model, whose examples are its products."""
+    labels, table = shop_labels(products), profiles.products
+    reading = Reading.known(table["shipped_kind"], table["sureness"], tokenise(products["title"]), labels)
+    return Students.taught(reading, table.select("source", kind="kind_name"))
+
+
+def profile_newcomer(
+    newcomer: Catalog, profiler: Profiler, students: Students, known: Profiles, knowledge: Knowledge, config: Config
+) -> Profiles:
+    """The `known` products' profiles, without their variants, and last the one product of `newcomer`."""
+    size, tokens = len(known.kinds), tokenise(newcomer.products["title"])
+    supplied = _supplied(newcomer, Knowledge(), config)
+    labels, mentions = _mentions(newcomer.products, profiler.languages, config)
+    reading = Reading(recognise(mentions, profiler.sense, 1), tokens, labels)
+    kinds, values = settle_kinds(reading, students, supplied), fit_values(supplied)
+    cued = with_english_cues(tokens, languages_of(tokens, 1, profiler.languages))
+    described = _described(newcomer, reading, cued, kinds, values, profiler.fit_rules.lexicon, config.fit)
+    given = supplied_fits(values, newcomer, kinds.kind_name, known.stated_relations)
+    fits, _ = read_fits(described, profiler.fit_rules, given, COMPATIBLE.to_frame(), config.fit)
+
+    numbers, relations = dict(known.relations.names.iter_rows()), known.stated_relations
+    if (name := kinds.kind_name[0]) is not None and name not in numbers:
+        numbers[name] = known.relations.width
+        relations = pl.concat([relations, stated_relations(kinds.names, knowledge)])
+    row = _table(described, mentions, supplied, fits)
+    row = row.with_columns(kind=numbers.get(name, -1), shop_type=-1, wording=-1, sellable=False, sales=0)
+    products = pl.concat([known.products, row.select(*PROFILES).cast(PROFILES)])
+    number = pl.lit(size, pl.Int32)
+    stated = pl.concat([known.fits.table.filter(pl.col("list") < size), fits.table.with_columns(list=number)])
+    matches = known_matches(newcomer, tokens, known.matches).with_columns(item=number)
+    owners, unstated = np.arange(size + 1, dtype=np.int32), products["fit_unstated"].to_numpy()
+    return Profiles(
+        products,
+        replace(known.fits, table=stated, owners=owners, unstated=unstated),
+        Matches(pl.concat([known.matches.table, matches]), size + 1),
+        relations,
+        sparse.ints([]),
+    )

@@ -1,0 +1,69 @@
+"""Which of a shop's kinds go with which, as knowledge states it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from eccr import sparse
+from eccr.knowledge import shipped
+from eccr.knowledge.tables import RELATIONS, Knowledge
+from eccr.sparse import Ints, Matrix
+
+
+def stated_relations(kinds: pl.Series, knowledge: Knowledge) -> pl.DataFrame:
+    """Rows of `RELATIONS` from these kinds, best first. Those to kinds that the shop lacks are kept for their ranks."""
+    general = shipped.relations().with_columns(source=pl.lit("shipped"))
+    known = Knowledge(relations=pl.concat([RELATIONS.to_frame(), general, knowledge.relations], how="diagonal"))
+    rows = known.latest_relations().filter(pl.col("kind").is_in(kinds.implode()))
+    return rows.unique(["kind", "other_kind"], keep="first", maintain_order=True)
+
+
+@dataclass(frozen=True)
+class Relations:
+    """Look-ups take kinds by number, and give 0 for an unknown kind."""
+
+    table: pl.DataFrame  # RELATIONS
+    names: pl.DataFrame  # each `kind` of the shop and its `number`
+
+    @cached_property
+    def numbered(self) -> pl.DataFrame:
+        """The rows between kinds of the shop, with their `number`, `other_number` and `place` in the kind's list."""
+        rows = self.table.with_columns(place=pl.int_range(pl.len()).over("kind"))
+        others = self.names.select(other_kind="kind", other_number="number")
+        return rows.join(self.names, on="kind", maintain_order="left").join(
+            others, on="other_kind", maintain_order="left"
+        )
+
+    @property
+    def width(self) -> int:
+        return int(self.names["number"].to_numpy().max(initial=0)) + 1
+
+    def _matrix(self, values: np.ndarray | pl.Series) -> Matrix:
+        held = sparse.matrix(self.numbered["number"], self.numbered["other_number"], values, (self.width, self.width))
+        return sparse.with_values(held, held.data)
+
+    @cached_property
+    def _rows(self) -> Matrix:
+        return self._matrix(np.arange(1, len(self.numbered) + 1))
+
+    def rows(self, kinds: Ints, other_kinds: Ints) -> Ints:
+        """Each pair's row in `numbered`, or -1."""
+        return sparse.ints(sparse.values_at(self._rows, kinds, other_kinds)) - 1
+
+    @cached_property
+    def wanted(self) -> Matrix:
+        """1 for the kind that a kind wants first, and half that for its eighth."""
+        return self._matrix(1 / (1 + self.numbered["place"] / 7))
+
+    @cached_property
+    def company(self) -> Matrix:
+        """Unit rows, whose dot product says how far two kinds go with the same things."""
+        return sparse.unit_rows((self.wanted + self.wanted.T).tocsr().sign(), slack=2)
+
+    @cached_property
+    def supplied(self) -> np.ndarray:
+        """The kinds whose whole list came from someone who saw this shop. The last entry is for unknown kinds."""
+        told = self.table.filter(pl.col("source") != "shipped").join(self.names, on="kind")["number"]
+        return np.bincount(told, minlength=self.width + 1) > 0

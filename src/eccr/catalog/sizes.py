@@ -1,0 +1,68 @@
+"""Sizes and specifications in titles, options and columns. Each is read only for the kinds that it concerns."""
+
+import re
+
+import polars as pl
+
+from eccr.catalog.kinds import Kinds
+from eccr.inputs.shop import Catalog
+from eccr.knowledge import shipped
+from eccr.knowledge.shipped import Dimension
+from eccr.sparse import Flags
+
+SIZES = pl.Schema(
+    {"item": pl.Int32(), "variant": pl.Int32(), "attribute": pl.String(), "key": pl.String(), "shown": pl.String()}
+)
+_INCHES = r"""(\d)[ -]?(?:"|”|″|''|inch(?:es)?\b|in\b|zoll\b|pouces?\b|pulgadas?\b|pollici\b|polegadas?\b)"""
+_WIDEST_RANGE = 30
+
+
+def _plain(text: pl.Expr) -> pl.Expr:
+    lower = text.str.to_lowercase().str.replace_all(r"(\d),(\d)", "$1.$2").str.replace_all("×", "x")
+    return lower.str.replace_all(_INCHES, "${1}in")
+
+
+def _values(text: str, dimension: Dimension) -> list[str]:
+    found = []
+    for match in (match for pattern in dimension.patterns for match in re.finditer(pattern, text)):
+        low, high, *_ = *match.groups(), None
+        spanned = [*map(str, range(int(low), int(high) + 1))] if high else []
+        found += spanned if 0 < len(spanned) <= _WIDEST_RANGE else [dimension.same.get(low, low)]
+    return found
+
+
+def _shown(value: str, dimension: Dimension) -> str:
+    is_code = len(value) <= 3 or bool(re.fullmatch(r"[a-z]{1,3} ?[\d.]+[a-z]?", value))
+    return (value.upper() if is_code else value) + dimension.unit
+
+
+def read_sizes(catalog: Catalog, kinds: Kinds) -> pl.DataFrame:
+    """Rows of `SIZES`. Where a product has a column for a dimension, that is read as any fit column is, and not here."""
+    options = catalog.attributes.filter(pl.col("variant").is_not_null()).select("item", "variant", text="value")
+    titles = catalog.products.select(item=pl.row_index().cast(pl.Int32), variant=pl.lit(None, pl.Int32), text="title")
+    texts, rows = pl.concat([titles, options]).drop_nulls("text"), []
+    for name, dimension in shipped.dimensions().items():
+        stated = catalog.attributes.filter(pl.col("name").is_in(dimension.columns))["item"]
+        concerned = texts.filter(kinds.marked(name)[texts["item"]], ~pl.col("item").is_in(stated.implode()))
+        for item, variant, text in concerned.with_columns(_plain(pl.col("text"))).iter_rows():
+            values = _values(text, dimension)
+            rows += [(item, variant, name, value.replace(" ", ""), _shown(value, dimension)) for value in values]
+    return pl.DataFrame(rows, SIZES, orient="row")
+
+
+def dimension_of(attribute: pl.Expr) -> pl.Expr:
+    """The dimension that a column states, which is `battery` for `battery_type`."""
+    return attribute.replace({column: name for name, size in shipped.dimensions().items() for column in size.columns})
+
+
+def only_takes(rows: pl.DataFrame, kinds: Kinds) -> Flags:
+    """Which rows say what a product takes, rather than what it is. A flash's battery says nothing of a clock's."""
+    kind = pl.lit(
+        kinds.table.select(pl.concat_str("kind_name", "shipped_kind", ignore_nulls=True)).to_series()[rows["item"]]
+    )
+    takes = (
+        (dimension_of(pl.col("attribute")) == name) & ~kind.str.contains(size.supplied_by)
+        for name, size in shipped.dimensions().items()
+        if size.supplied_by
+    )
+    return rows.select(pl.any_horizontal(takes)).to_series().to_numpy()

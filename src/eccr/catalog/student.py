@@ -1,0 +1,58 @@
+"""The student: it extends the kinds of some products to the rest, by their nearest examples."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from eccr import sparse
+from eccr.catalog.terms import TermIndex
+from eccr.catalog.words import numbered, terms
+
+_EXAMPLES = 8  # that vote on each product
+_SHARPNESS = 3  # an example half as near has an eighth of the say
+_FAR = 0.16  # the cosine at which one example leaves the student half sure
+_STRANGE = 0.25  # what a term that no example has counts, beside the rarest that one has
+_PART = 4  # letters at each end of a word, which endings and compounds leave alike
+_READING_COPIES = 4  # a shipped kind says as much as that many words
+
+
+def student_terms(tokens: pl.DataFrame, labels: pl.DataFrame, readings: pl.Series) -> pl.DataFrame:
+    """All that the student sees of each product (`row`). `readings` are the shipped kinds, where they are known."""
+    word = pl.col("word")
+    words = tokens.filter(word.str.contains(r"^\p{L}+$"))
+    long = words.filter(word.str.len_chars() >= _PART)
+    read = pl.DataFrame({"row": pl.int_range(len(readings), dtype=pl.Int32, eager=True), "kind": readings}).drop_nulls()
+    parts = [
+        terms(words),
+        long.select("row", term=word.str.head(_PART) + "-"),
+        long.select("row", term="-" + word.str.tail(_PART)),
+        labels.select("row", term="=" + pl.col("label")),
+        *(read.select("row", term=f"{copy}:" + pl.col("kind")) for copy in range(_READING_COPIES)),
+    ]
+    return pl.concat(parts).unique()
+
+
+@dataclass(frozen=True)
+class Student:
+    index: TermIndex
+    kinds: pl.Series  # null for a product that is no example
+
+    @classmethod
+    def taught(cls, seen: pl.DataFrame, kinds: pl.Series) -> Self:
+        examples = seen.filter(kinds.is_not_null().gather(seen["row"]))
+        return cls(TermIndex.of(examples, len(kinds), least=1), kinds)
+
+    def guess(self, seen: pl.DataFrame, size: int, rival: np.ndarray | float = 0) -> pl.DataFrame:
+        """Each product's `kind` and `sureness`. A `rival` opinion counts as an example of that weight."""
+        held = self.index.holding(seen, size)
+        strange = np.bincount(seen["row"], minlength=size) - np.diff(held.indptr)
+        near = self.index.nearest(self.index.weighted(held, _STRANGE * strange), _EXAMPLES)
+        numbers, names = numbered(self.kinds)
+        shape = size, max(len(names), 1)
+        votes = sparse.matrix(sparse.row_numbers(near), numbers.to_numpy()[near.indices], near.data**_SHARPNESS, shape)
+        votes = sparse.scale_rows(votes, 1 / (sparse.row_sums(votes) + _FAR**_SHARPNESS + rival))
+        best = sparse.best_columns(votes)
+        sureness = sparse.values_at(votes, np.arange(size, dtype=np.int32), best)
+        return pl.DataFrame({"kind": names.gather(pl.Series(best).replace(-1, None)), "sureness": sureness})

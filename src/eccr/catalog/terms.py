@@ -1,0 +1,64 @@
+"""Products as vectors of terms, and each one's nearest others, in time that grows with the catalog and not its square."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from eccr import sparse
+from eccr.catalog.words import incidence, rarity
+from eccr.sparse import Matrix
+
+_POSTINGS = 100  # a term leads to at most this many products, those in which it weighs most
+
+
+def postings(vectors: Matrix, limit: int = _POSTINGS) -> Matrix:
+    return sparse.best_entries(sparse.transpose(vectors), limit)
+
+
+@dataclass(frozen=True)
+class TermIndex:
+    terms: pl.Series  # sorted
+    held: Matrix  # products x terms
+
+    @classmethod
+    def of(cls, table: pl.DataFrame, size: int, least: int = 2) -> Self:
+        """From distinct pairs of `row` and `term`. Terms that fewer than `least` products have are left out."""
+        held, terms = incidence(table, size, least)
+        return cls(terms, held)
+
+    @cached_property
+    def _rarity(self) -> np.ndarray:
+        return rarity(self.held)
+
+    @cached_property
+    def vectors(self) -> Matrix:
+        return self.weighted(self.held)
+
+    @cached_property
+    def _postings(self) -> Matrix:
+        return postings(self.vectors)
+
+    def holding(self, table: pl.DataFrame, size: int) -> Matrix:
+        """Rows like those of `held`, for other products."""
+        table = table.filter(pl.col("term").is_in(self.terms.implode()))
+        return sparse.matrix(table["row"], self.terms.search_sorted(table["term"]), 1, (size, len(self.terms)))
+
+    def weighted(self, held: Matrix, strange: np.ndarray | float = 0) -> Matrix:
+        """TF-IDF vectors. Each of a product's `strange` terms, which the index lacks, puts it farther from all."""
+        vectors = sparse.scale_columns(held, self._rarity)
+        lengths = sparse.row_sums(vectors.power(2)) + strange * self._rarity.max(initial=1) ** 2
+        return sparse.scale_rows(vectors, (lengths + 1e-12) ** -0.5)
+
+    def nearest(self, queries: Matrix, limit: int, *, skip_self: bool = False) -> Matrix:
+        """The `limit` products with the highest cosine, for each query."""
+        found = sparse.best_products(queries, self._postings, 3 * limit, skip_self=skip_self)
+        rows = sparse.row_numbers(found)
+
+        def exact(part: slice) -> np.ndarray:
+            return sparse.overlaps(queries, self.vectors, rows[part], found.indices[part])[0]
+
+        cosines = np.concatenate(list(sparse.in_blocks(exact, found.nnz, 1_000_000)))
+        return sparse.best_entries(sparse.with_values(found, cosines), limit)

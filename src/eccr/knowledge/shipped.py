@@ -1,0 +1,117 @@
+"""General knowledge of retail that ships with the package. `data/README.md` describes each table."""
+
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+import polars as pl
+
+DATA = Path(__file__).parent / "data"
+ENGLISH = "en"
+
+
+@dataclass(frozen=True)
+class Language:
+    head: Literal["first", "last"]  # where a phrase has its noun: "phone case", but "funda de móvil"
+    stemmer: str | None = None  # Snowball's name for it
+    compounds: bool = False
+    spaced: bool = True
+
+
+@dataclass(frozen=True)
+class Dimension:
+    """A size or specification on which products must agree."""
+
+    patterns: list[str]  # each captures a value, or both ends of a range, in lower-case text
+    unit: str = ""
+    same: dict[str, str] = field(default_factory=dict)  # other spellings of a value
+    columns: list[str] = field(default_factory=list)
+    supplied_by: str = ""  # if given, it binds only pairs in which one product's kind matches this pattern
+
+
+def _parts(column: str) -> pl.Expr:
+    return pl.col(column).fill_null("").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?")
+
+
+def _lines(path: Path, *columns: str) -> pl.DataFrame:
+    schema = dict.fromkeys(columns, pl.String)
+    table = pl.read_csv(path.read_bytes(), separator="|", has_header=False, quote_char=None, schema=schema)
+    return table.select(pl.all().str.strip_chars().replace("", None))
+
+
+@cache
+def kinds() -> pl.DataFrame:
+    """Each `kind` with its `number`, `trade`, other English `names`, what it `goes_with`, `purpose` and `marks`."""
+    table = pl.concat(
+        _lines(path, "kind", "names", "goes_with", "purpose", "marks").with_columns(trade=pl.lit(path.stem))
+        for path in sorted((DATA / "kinds").glob("*.txt"))
+    )
+    lists = map(_parts, ("names", "goes_with", "marks"))
+    return table.with_columns(*lists, number=pl.int_range(pl.len(), dtype=pl.Int32))
+
+
+@cache
+def relations() -> pl.DataFrame:
+    """`kind`, `other_kind` and `same_set`, best first."""
+    table = kinds().select("kind", other_kind="goes_with").explode("other_kind").drop_nulls()
+    other = pl.col("other_kind")
+    return table.with_columns(other.str.strip_suffix("*"), same_set=other.str.ends_with("*"))
+
+
+def marked(names: pl.Series, mark: str) -> pl.Series:
+    """Which of these kinds have a mark, such as "device"."""
+    return names.is_in(kinds().filter(pl.col("marks").list.contains(mark))["kind"].implode()).fill_null(False)
+
+
+def mark_values(names: pl.Series, mark: str) -> pl.Series:
+    """What each of these kinds' mark says, as "dog" for `animal=dog`."""
+    values = kinds()["marks"].list.join(";").str.extract(rf"\b{mark}=(\w+)")
+    return names.replace_strict(kinds()["kind"], values, default=None, return_dtype=pl.String)
+
+
+@cache
+def languages() -> dict[str, Language]:
+    return {code: Language(**entry) for code, entry in _toml("languages").items()}
+
+
+@cache
+def translation(language: str) -> pl.DataFrame:
+    """Each `kind`'s `names`, the usual one first, and its `purpose` where the language has one."""
+    if language == ENGLISH:
+        return kinds().select("kind", names=pl.concat_list("kind", "names"), purpose="purpose")
+    return _lines(DATA / "languages" / f"{language}.txt", "kind", "names", "purpose").with_columns(_parts("names"))
+
+
+@cache
+def dimensions() -> dict[str, Dimension]:
+    return {name: Dimension(**entry) for name, entry in _toml("dimensions").items()}
+
+
+@cache
+def goods() -> pl.DataFrame:
+    """Each English `word` in its dictionary form, and the `share` (0 to 1) of its use that means a physical good."""
+    table = pl.read_csv(DATA / "goods.tsv.gz", separator="\t", schema={"word": pl.String, "share": pl.Float32})
+    # A dictionary has "vintage" as a wine and "pack" as a bundle. Titles mean neither.
+    return table.with_columns(share=pl.when(pl.col("word").is_in(words("marketing"))).then(0).otherwise("share"))
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    """One list of `words.toml`, such as "colours", with all its parts. "fit_cues.en" is one part, which may be empty."""
+    entry = _toml("words")
+    for key in name.split("."):
+        entry = entry.get(key, "")
+    text = entry if isinstance(entry, str) else ";".join(entry.values())
+    return frozenset(filter(None, map(str.strip, text.split(";"))))
+
+
+def meanings(name: str) -> dict[str, str]:
+    """For each word of a list such as "animals", the part that it stands in."""
+    return {word: part for part in _toml("words")[name] for word in sorted(words(f"{name}.{part}"))}
+
+
+@cache
+def _toml(name: str) -> dict[str, Any]:
+    return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))

@@ -1,0 +1,83 @@
+"""The gate: the chance that a shopper finds a pair sensible. It alone decides whether the pair is shown.
+
+Two logistic models ship with eccr, one for pairs that a relation calls for and one for the rest.
+`scripts/train_gate.py` fits them to model-labelled shops.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from eccr import sparse
+from eccr.catalog.profiles import Profiles
+from eccr.ranking.features import Features, Together
+from eccr.ranking.kind_rates import KindRates
+from eccr.sparse import Floats, Ints, values_at
+
+Weights = dict[str, dict[str, float]]
+WEIGHTS = Path(__file__).with_name("gate.json")
+VOUCHED = 0.97  # the confidence of a pair that a person or a teacher called good
+_LEAST_SURE = 0.2
+_SLACK_ORDERS = 5  # added to a product's sales, so that one order of one is no strong pair
+
+
+def gate_features(
+    profiles: Profiles, rates: KindRates, lists: Ints, others: Ints, together: Together, likeness: Floats
+) -> Features:
+    """`likeness` is the cosine of each pair's titles."""
+    items, relations, fits = profiles.fits.owners[lists], profiles.relations, profiles.fits
+    mine, theirs = profiles.kinds[items], profiles.kinds[others]
+    sure, other_sure = profiles.sureness[items], profiles.sureness[others]
+    known, supplied = sure * other_sure, relations.supplied[mine]
+    sets, sales = profiles.sets, profiles.products["sales"].to_numpy()
+    named = profiles.matches.share(items, others, "range", "name")
+    ranged = profiles.in_ranges[items] & profiles.in_ranges[others]
+    beyond = (together.count - 2 * together.expected - 1).clip(0) * (together.is_link == 0)
+    particular = np.sqrt(beyond / np.sqrt((sales[items] + _SLACK_ORDERS) * (sales[others] + _SLACK_ORDERS)))
+    lift = np.log(values_at(rates.lift, mine, theirs).clip(1))
+    company = sparse.overlaps(relations.company, relations.company, mine.clip(0), theirs.clip(0))[0]
+    return {
+        "related": profiles.relation(items, others) >= 0,
+        "base": np.ones(len(items)),
+        "supplied": supplied,
+        "place": values_at(relations.wanted, mine, theirs) * ~supplied,
+        "mutual": (relations.rows(theirs, mine) >= 0) * known,
+        "company": company * known,
+        "anchor_sure": np.log(sure.clip(_LEAST_SURE)),
+        "other_sure": np.log(other_sure.clip(_LEAST_SURE)),
+        "known": known,
+        "at_home": np.log(profiles.at_home[items] * profiles.at_home[others]),
+        "supplied_set": (sets[items] >= 0) & (sets[items] == sets[others]),
+        "same_name": named,
+        "same_range": named & ranged,
+        "same_brand": profiles.matches.share(items, others, "brand"),
+        "fit": profiles.fit(lists, others) > 0,
+        "agree": sparse.overlaps(fits.families, fits.families, lists, others)[0] > 0,
+        "at_odds": fits.at_odds(lists, others),
+        "alike": likeness**2 * ~supplied,
+        "same_type": (profiles.types[items] >= 0) & (profiles.types[items] == profiles.types[others]) & ~supplied,
+        "link": together.is_link,
+        "bought": particular,
+        "bought_unknown": particular * (1 - known),
+        "kind_lift": lift,
+        "kind_share": np.sqrt(values_at(rates.learnt, mine, theirs)),
+    }
+
+
+@cache
+def _shipped_weights() -> Weights:
+    weights: Weights = json.loads(WEIGHTS.read_text("utf-8"))
+    return weights
+
+
+def contributions(features: Features, weights: Weights | None = None) -> Features:
+    """What each feature adds to the log-odds."""
+    related, unrelated = ((weights or _shipped_weights())[model] for model in ("related", "unrelated"))
+    return {name: features[name] * np.where(features["related"], related[name], unrelated[name]) for name in related}
+
+
+def confidence(features: Features) -> Floats:
+    return sparse.floats(expit(sum(contributions(features).values())))

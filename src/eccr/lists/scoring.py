@@ -1,0 +1,97 @@
+"""From anchors to lists: retrieve, gate, rank and select. The catalog, training and new products all come this way."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from eccr import sparse
+from eccr.behaviour.graphs import Graphs
+from eccr.config import ListSettings
+from eccr.lists.gate import VOUCHED, confidence, gate_features
+from eccr.ranking.candidates import Candidates, find_candidates
+from eccr.ranking.features import Features, Together, describe_pairs
+from eccr.ranking.ranker import Ranker
+from eccr.ranking.walks import Anchors, Paths
+from eccr.sparse import Flags, Floats, Ints, Matrix
+
+KNOWN, CANDIDATES = 110, 150  # for each anchor: already bought with it, and in all
+_SEEN = 7.0  # times the odds
+_CARE = 3  # the power of the confidence in the order, as one absurd pair costs more than one sale gains
+_LUCK = 0.1  # of a score. Among products that are as good as each other, each anchor draws its own.
+
+
+class Gated(NamedTuple):
+    pairs: Candidates
+    together: Together
+    likeness: Floats
+    confidence: Floats
+
+    def where(self, kept: Flags) -> "Gated":
+        return Gated(self.pairs.where(kept), self.together.where(kept), self.likeness[kept], self.confidence[kept])
+
+
+@dataclass(frozen=True)
+class Scorer:
+    paths: Paths
+    vectors: Matrix  # each product's title
+    verdicts: Matrix  # 1 for pairs that someone called good, and -1 for bad
+    graphs: Graphs | None  # none for a new product
+
+    def judge(self, lists: Ints, others: Ints, together: Together) -> tuple[Features, Floats, Floats]:
+        """The gate's features of any pairs, the cosine of their titles, and their confidence."""
+        profiles = self.paths.profiles
+        items = profiles.fits.owners[lists]
+        likeness = sparse.overlaps(self.vectors, self.vectors, items, others)[0]
+        features = gate_features(profiles, self.paths.signals.kind_rates, lists, others, together, likeness)
+        verdicts = sparse.values_at(self.verdicts, items, others)
+        return features, likeness, sparse.floats(np.where(verdicts > 0, VOUCHED, confidence(features)))
+
+    def unconfirmed(self, lists: Ints, others: Ints, together: Together) -> Flags:
+        """Pairs that need to share a model, where one names none, and nobody has shown that they work together."""
+        profiles = self.paths.profiles
+        return np.asarray(
+            profiles.fits.doubtful(lists, others) & (profiles.fit(lists, others) == 0) & (together.count < 2)
+        )
+
+    def gated(self, anchors: Anchors, least: float, known: int = KNOWN, total: int = CANDIDATES) -> Gated:
+        """The candidates that nothing rules out, and whose confidence is at `least` that."""
+        profiles, size = self.paths.profiles, anchors.own.shape[1]
+        bought = self.graphs.co_purchase.counts if self.graphs else sparse.empty(size, size)
+        pairs = find_candidates(self.paths, anchors, bought, known, total)
+        lists, items, others = pairs.lists, profiles.fits.owners[pairs.lists], pairs.others
+        together = Together.of(self.graphs, items, others) if self.graphs else Together.never(len(others))
+        _, likeness, chances = self.judge(lists, others, together)
+        barred = profiles.restricted(lists, others) | self.unconfirmed(lists, others, together)
+        barred |= sparse.values_at(self.verdicts, items, others) < 0
+        return Gated(pairs, together, likeness, chances).where((chances >= least) & ~barred)
+
+    def features(self, anchors: Anchors, gated: Gated) -> Features:
+        return describe_pairs(self.paths, anchors, gated.pairs, gated.together, gated.likeness)
+
+    def scored(self, anchors: Anchors, ranker: Ranker, settings: ListSettings) -> pl.DataFrame:
+        """The pairs that may be shown. Their `odds` of being bought and sensible order them."""
+        profiles, signals = self.paths.profiles, self.paths.signals
+        gated = self.gated(anchors, settings.min_confidence, total=max(CANDIDATES, settings.depth + CANDIDATES // 3))
+        (rows, lists, others, *_), items = gated.pairs, profiles.fits.owners[gated.pairs.lists]
+        # The ranker learns from hidden pairs, so it cannot know the worth of a link or a verdict that it can see.
+        seen = np.maximum(gated.together.is_link, sparse.values_at(self.verdicts, items, others))
+        odds = ranker.odds(self.features(anchors, gated)) * _SEEN**seen
+        luck = (profiles.lots[items].astype(np.int64) * profiles.lots[others] >> 20) % 1024 / 1024
+        like_it = self.paths.of_their_kind(anchors.lookalikes, anchors.lists)
+        via = sparse.overlaps(like_it, self.paths.bought_with, rows, others)[1]
+        via_other = sparse.overlaps(anchors.own @ signals.onward, self.paths.alike, rows, others)[1]
+        table = pl.DataFrame(
+            {
+                "list": lists,
+                "other": others,
+                "odds": sparse.floats(gated.confidence**_CARE * odds * (1 - _LUCK * luck)),
+                "confidence": gated.confidence,
+                "orders": np.ceil(gated.together.count).astype(np.int32),
+                "via": via,
+                "via_other": via_other,
+                "kind": profiles.kinds[others],
+            }
+        )
+        return table.with_columns(pl.col("orders").replace(0, None), pl.col("via", "via_other").replace(-1, None))

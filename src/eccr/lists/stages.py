@@ -1,0 +1,113 @@
+"""The steps from a shop's clean data to its lists. `fit` takes them on everything, and `evaluate` on a part."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from eccr import sparse
+from eccr.behaviour.counter import Counter
+from eccr.behaviour.engine import Engine
+from eccr.behaviour.graphs import Graphs
+from eccr.catalog.fees import find_fees
+from eccr.catalog.profiler import Profiler, profile_catalog
+from eccr.catalog.profiles import Profiles
+from eccr.catalog.terms import TermIndex
+from eccr.config import Config
+from eccr.inputs.shop import History, Shop
+from eccr.knowledge.tables import Knowledge
+from eccr.lists.building import build_lists
+from eccr.lists.scoring import Scorer
+from eccr.lists.training import train_ranker
+from eccr.progress import stage
+from eccr.ranking.ranker import Ranker
+from eccr.ranking.signals import build_signals
+from eccr.ranking.titles import stand_ins, title_terms
+from eccr.ranking.walks import Paths
+from eccr.sparse import Flags, Matrix
+
+TABLES = ("lists", "new_lists")
+VERDICTS = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "good": pl.Boolean(), "source": pl.String()})
+_PAIRS_TO_LEARN_FROM = 150  # of each product
+
+
+class Understood(NamedTuple):
+    profiles: Profiles
+    profiler: Profiler
+    titles: TermIndex
+    stand_ins: Matrix
+
+
+def make_counter(shop: Shop, tokens: pl.DataFrame, config: Config, engine: Engine, scratch: Path) -> Counter:
+    products = shop.catalog.products
+    real = products["item_id"].is_in(config.kinds.real_products).to_numpy()
+    return Counter(engine, scratch, find_fees(products, tokens, config.kinds), real, config.behaviour.largest_order)
+
+
+def understand(
+    shop: Shop, knowledge: Knowledge, tokens: pl.DataFrame, graphs: Graphs, fees: Flags, config: Config
+) -> Understood:
+    purchases, not_products = graphs.co_purchase, fees | graphs.ubiquitous
+    with stage("Understanding products"):
+        bought, sales = purchases.strongest("weight", _PAIRS_TO_LEARN_FROM), purchases.totals["count"]
+        profiles, profiler = profile_catalog(shop, knowledge, tokens, bought, sales, not_products, config)
+    with stage("Comparing titles"):
+        size = len(profiles.kinds)
+        titles = TermIndex.of(title_terms(tokens, profiles), size)
+        wanted = np.arange(size if purchases.counts.nnz else 0, dtype=np.int32)  # only sales are borrowed from them
+        near = stand_ins(titles, titles.vectors[wanted], wanted, profiles)
+        near.resize((size, size))
+    return Understood(profiles, profiler, titles, near)
+
+
+def pair_verdicts(shop: Shop, said: pl.DataFrame) -> pl.DataFrame:
+    """Rows of `VERDICTS`, from the compatible pairs and then what was `said`, as `PAIRS`. The last on a pair stands."""
+    ids = shop.catalog.products["item_id"]
+    number = {
+        name: pl.col(f"{name}_id").replace_strict(ids, pl.int_range(len(ids), eager=True), default=None)
+        for name in ("item", "other")
+    }
+    rows = [
+        shop.compatible.filter("compatible").select("item", "other", good=True, source=pl.lit("merchant")),
+        said.select(**number, good="good", source="source").drop_nulls().cast(VERDICTS),
+    ]
+    return pl.concat(rows).unique(["item", "other"], keep="last", maintain_order=True)
+
+
+def as_signs(verdicts: pl.DataFrame, size: int) -> Matrix:
+    return sparse.matrix(verdicts["item"], verdicts["other"], verdicts["good"].cast(pl.Int8) * 2 - 1, (size, size))
+
+
+def make_scorer(shop: Shop, understood: Understood, graphs: Graphs, verdicts: pl.DataFrame, seed: int) -> Scorer:
+    profiles, _, titles, near = understood
+    signals = build_signals(profiles, graphs, titles.held, near, shop.catalog.products["available"].to_numpy(), seed)
+    signs = as_signs(verdicts, len(profiles.kinds))
+    return Scorer(Paths(profiles, signals, sparse.with_values(signs, signs.data > 0)), titles.vectors, signs, graphs)
+
+
+def learn_ranker(
+    shop: Shop, understood: Understood, counter: Counter, count: Callable[[History], Graphs], config: Config
+) -> Ranker:
+    if shop.history.purchases is None and shop.history.links.filter(relation="co_purchase").is_empty():
+        return Ranker()
+    with stage("Learning to rank"):
+        return train_ranker(
+            lambda turn: counter.split(shop.history, config.seed + turn + 1, by_time=not turn),
+            count,
+            lambda graphs: make_scorer(shop, understood, graphs, VERDICTS.to_frame(), config.seed),
+            config.lists.min_confidence,
+            config.seed,
+        )
+
+
+def list_batches(
+    shop: Shop, scorer: Scorer, ranker: Ranker, config: Config, held: list[Matrix] | None = None
+) -> Iterator[list[pl.DataFrame]]:
+    """The rows of `TABLES`, batch by batch. `held` has the pairs in each table's steady places so far."""
+    profiles, size = scorer.paths.profiles, len(shop.catalog.products)
+    listed = profiles.products["is_product"].to_numpy() | (scorer.graphs.ubiquitous if scorer.graphs else False)
+    lists = sparse.ints(np.flatnonzero(listed[profiles.fits.owners]))
+    held = held or [sparse.empty(size, size) for _ in TABLES]
+    return build_lists(scorer, ranker, lists, shop.catalog.products["title"], held, config.lists)

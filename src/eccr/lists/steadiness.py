@@ -1,0 +1,45 @@
+"""Which pairs held the first places before a refit, so that one more day of orders moves few of them."""
+
+import polars as pl
+
+from eccr import sparse
+from eccr.config import Config
+from eccr.knowledge.tables import Knowledge
+from eccr.lists.selection import STEADY_PLACES
+from eccr.lists.stages import TABLES
+from eccr.sparse import Matrix
+from eccr.store.layout import FORMAT
+from eccr.store.shops import stored_knowledge
+from eccr.store.versions import Version
+
+
+def held_places(
+    previous: Version | None, item_ids: pl.Series, config: Config, knowledge: Knowledge, verdicts: pl.DataFrame
+) -> list[Matrix] | None:
+    """For each table, products x products. Whoever changes a setting or a relation wants new lists, so none is held then."""
+    if (
+        previous is None
+        or previous.format != FORMAT
+        or previous.json("about")["config"] != config.model_dump(mode="json")
+    ):
+        return None
+    if not stored_knowledge(previous).relations.equals(knowledge.relations):
+        return None
+    before, size = previous.table("products", ["item_id", "available"]), len(item_ids)
+    now = before["item_id"].replace_strict(item_ids, pl.int_range(size, eager=True, dtype=pl.Int32), default=None)
+    # A new word on one of its pairs opens an anchor's list again.
+    said = previous.table("verdicts").with_columns(item=pl.lit(now).gather("item"), other=pl.lit(now).gather("other"))
+    reopened = verdicts.join(said, on=["item", "other", "good"], how="anti")["item"].implode()
+    held = []
+    for name in TABLES:
+        rows = (
+            previous.scan(f"ranker_{name}" if previous.has(f"ranker_{name}") else name)
+            .select("list", "other")
+            .collect()
+        )
+        rows = rows.filter(pl.col("list") < len(before), before["available"].gather(rows["other"]))
+        rows = rows.filter(pl.int_range(pl.len()).over("list") < STEADY_PLACES)
+        pairs = pl.DataFrame({"item": now[rows["list"]], "other": now[rows["other"]]}).drop_nulls()
+        pairs = pairs.filter(~pl.col("item").is_in(reopened))
+        held.append(sparse.matrix(pairs["item"], pairs["other"], 1, (size, size)))
+    return held

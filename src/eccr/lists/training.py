@@ -1,0 +1,48 @@
+"""The ranker learns to find hidden co-purchases among the sensible candidates of the rest of the history."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eccr import sparse
+from eccr.behaviour.graphs import Graph, Graphs
+from eccr.behaviour.holdout import Holdout
+from eccr.inputs.shop import History
+from eccr.lists.scoring import KNOWN, Scorer
+from eccr.ranking.answers import right_answers
+from eccr.ranking.ranker import Ranker, TrainingSet
+
+_SENSIBLE = 0.25  # lower than the usual threshold, so that the ranker also knows the pairs just under it
+_MOST_ANCHORS, _WRONG_PER_RIGHT = 8000, 10  # more take longer and teach no more
+_ENOUGH_PAIRS, _MOST_SPLITS = 5000, 8
+
+
+def _training_set(scorer: Scorer, hidden: Graph, least: float, seed: int) -> TrainingSet:
+    random, wanted = np.random.default_rng(seed), right_answers(hidden, scorer.paths.profiles.recommendable)
+    items = np.flatnonzero(np.diff(wanted.indptr))
+    # Shoppers look at best sellers most, so those are likelier to be drawn.
+    waits = random.exponential(size=len(items)) / hidden.totals["count"][items]
+    anchors = scorer.paths.anchors(sparse.ints(np.sort(items[np.argsort(waits)[:_MOST_ANCHORS]])))
+    gated = scorer.gated(anchors, least, known=KNOWN if hidden.groups else 0)
+    right = sparse.values_at(wanted, gated.pairs.lists, gated.pairs.others)
+    kept = (right > 0) | (random.random(len(right)) * len(right) < _WRONG_PER_RIGHT * right.sum())
+    kept &= ~gated.together.is_link  # a visible link is never a hidden one
+    gated = gated.where(kept)
+    importance = sparse.row_sums(wanted)[gated.pairs.lists].clip(1, 10) ** -0.5  # every list matters about alike
+    return TrainingSet(scorer.features(anchors, gated), right[kept], importance)
+
+
+def train_ranker(
+    split: Callable[[int], Holdout], count: Callable[[History], Graphs], scorer_for: Callable[[Graphs], Scorer],
+    min_confidence: float, seed: int,
+) -> Ranker:  # fmt: skip
+    """`split` hides another slice of the history for each turn. A small shop takes several, to have enough to learn from."""
+    parts: list[TrainingSet] = []
+    for turn in range(_MOST_SPLITS):
+        holdout = split(turn)
+        hidden = count(holdout.hidden).co_purchase
+        parts.append(_training_set(scorer_for(count(holdout.visible)), hidden, min(min_confidence, _SENSIBLE), seed))
+        # One draw of links makes a few products new, and the ranker would learn those by heart.
+        if sum(np.count_nonzero(part.right) for part in parts) >= _ENOUGH_PAIRS and (turn or hidden.groups):
+            break
+    return Ranker.trained(parts, seed)

@@ -1,0 +1,19 @@
+"""What a version holds beside its lists, and a refit takes over: the language model, and what a teacher has read."""
+
+from eccr.store.versions import Draft, Version
+
+WEIGHTS = "language_model"  # a folder: the backbone, its tokenizer and the item encoder
+CARD = f"{WEIGHTS}/card"  # JSON: how they were trained
+_TAUGHT = "taught"  # starts the name of each of a teacher's records
+
+
+def carry_over(previous: Version | None, draft: Draft) -> list[str]:
+    """Returns lines for the new fit's account."""
+    if previous is None:
+        return []
+    for name in (name for name in previous.checksums if name.startswith(_TAUGHT)):
+        draft.add(name, previous.path(name))
+    if not previous.has(CARD):
+        return []
+    draft.add(WEIGHTS, previous.path(WEIGHTS))
+    return ["The language model is kept, but these lists do not use it yet: apply it with `eccr train --minutes 0`."]
