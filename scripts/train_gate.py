@@ -24,7 +24,10 @@ from eccr.ranking.features import Together
 ANCHORS, SHOWN, PLACES = 800, 3, 10
 SHRINKAGE = 2e-4  # per squared weight, beside a mean loss
 # Evidence may only help and doubt may only hurt, whatever a few shops suggest.
-FREE, HARMFUL = {"base", "supplied", "known"}, {"at_odds", "alike", "same_type"}
+FREE, HARMFUL = (
+    {"base", "supplied", "known"},
+    {"at_odds", "alike", "same_type", "other_range", "model_unproven", "size_unproven"},
+)
 
 
 def is_good(pairs: pl.DataFrame, shop: Path) -> pl.Series:

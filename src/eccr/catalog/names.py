@@ -5,11 +5,12 @@ from functools import cache
 import polars as pl
 import Stemmer
 
-from eccr.catalog.words import folded, listed, neighbour, stems, tokenise
+from eccr.catalog.words import folded, in_dictionary, listed, neighbour, stems, tokenise
 from eccr.knowledge import shipped
 from eccr.knowledge.shipped import ENGLISH
 
 _SHORTEST_HEAD, _SHORTEST_MODIFIER = 3, 3  # letters, of a compound's parts
+_WIDEST_GAP = 4  # words
 _LINKING_ENDS = ("", "s", "e", "n", "en", "es", "er")  # "Hund-e-leine"
 
 
@@ -64,13 +65,27 @@ def _compound_parts(stem: str, known: frozenset[str]) -> list[str]:
     return [stem]
 
 
+def _run_together(stem: str, known: frozenset[str]) -> list[str]:
+    """English shops leave out the space between two whole words: "almondmilk"."""
+    cuts = range(_SHORTEST_HEAD + 1, len(stem) - _SHORTEST_HEAD + 1)
+    return next(([stem[:cut], stem[cut:]] for cut in cuts if stem[:cut] in known and stem[cut:] in known), [stem])
+
+
 def _split(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
-    if not shipped.languages()[language].compounds or tokens.is_empty():
+    known, forms, stem = known_words(language), tokens.select(pl.col("stem").unique()), pl.col("stem")
+    if language == ENGLISH:
+        forms, split = (
+            forms.filter(stem.str.contains(r"^\p{L}{7,}$"), ~in_dictionary(stem), ~stem.is_in(known)),
+            _run_together,
+        )
+    elif shipped.languages()[language].compounds:
+        split = _compound_parts
+    else:
         return tokens
-    forms = tokens["stem"].unique()
-    parts = pl.Series([_compound_parts(form, known_words(language)) for form in forms], dtype=pl.List(pl.String))
-    tokens = tokens.join(pl.DataFrame({"stem": forms, "parts": parts}), on="stem", maintain_order="left")
-    return tokens.drop("stem").explode("parts").rename({"parts": "stem"}).with_columns(word="stem")
+    parts = pl.Series([split(form, known) for form in forms["stem"]], dtype=pl.List(pl.String))
+    forms = forms.with_columns(parts=parts).filter(pl.col("parts").list.len() > 1)
+    tokens = tokens.join(forms, on="stem", how="left", maintain_order="left").explode("parts")
+    return tokens.with_columns(stem=pl.coalesce("parts", "stem"), word=pl.coalesce("parts", "word")).drop("parts")
 
 
 @cache
@@ -93,7 +108,7 @@ def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     ).fill_null(False)
     cues = listed(f"prepositions.{language}", f"fit_cues.{language}") - {"fit", "suit", "of", "to", "de", "di"}
     preposition = word.is_in(cues | {"+"}) & ~particle & before.is_not_null()
-    parts = preposition | pl.col("mark") | word.is_in(listed(f"conjunctions.{language}"))
+    parts = preposition | (pl.col("mark") & ~word.is_in(["/", "&"]))  # "laptop & tablet bag" is one phrase
     tokens = tokens.with_columns(preposition=preposition, clause=(parts | before.is_null()).cum_sum())
     dull = listed("colours", "materials", "patterns", "units", "audiences", "marketing", "sizes")
     tokens = tokens.with_columns(
@@ -103,7 +118,8 @@ def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     )
     kept = ~pl.col("mark") & (~word.is_in(_linking(language)) if language != ENGLISH else True)
     words = _split(_stemmed(tokens.filter(kept), language), language)
-    return words.with_columns(pl.col("open").fill_null(False), at=pl.int_range(pl.len()))
+    at = pl.int_range(pl.len())
+    return words.with_columns(pl.col("open").fill_null(False), at=at, place=at.over("row"))
 
 
 def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
@@ -116,12 +132,19 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     name_words = _name_words(language).join(present, on="stem").filter(pl.len().over("name") == pl.col("length"))
     rarest = name_words.sort("uses", "stem").unique("name", keep="first").select("name", "stem")
     tried = words.select("row", "stem").join(rarest, on="stem").select("row", "name").unique()
-    hits = tried.join(name_words, on="name").join(words.select("row", "stem", "word", "at"), on=["row", "stem"])
+    hits = tried.join(name_words, on="name").join(
+        words.select("row", "stem", "word", "at", "aside"), on=["row", "stem"]
+    )
     hits = hits.filter(pl.col("offset").n_unique().over("row", "name") == pl.col("length"))
     hits = hits.with_columns(start=pl.col("at") - pl.col("offset"))
     hits = hits.with_columns(apart=pl.len().over("name", "start") < pl.col("length"))
     head = 0 if grammar.head == "first" else pl.col("length") - 1
     found = hits.filter(pl.col("offset") == head, grammar.spaced | ~pl.col("apart"))
+    # A name's other words stand near its head, or say what the product is for: "case for the new tablet".
+    others = found.filter("apart").select("row", "name", head="at").join(hits, on=["row", "name"])
+    others = others.filter(((pl.col("at") - pl.col("head")).abs() <= _WIDEST_GAP) | pl.col("aside"))
+    near = others.filter(pl.col("offset").n_unique().over("name", "head") == pl.col("length")).select("name", at="head")
+    found = pl.concat([found.filter(~pl.col("apart")), found.filter("apart").join(near, on=["name", "at"], how="semi")])
     found = found.with_columns(
         start=pl.when("apart").then("at").otherwise("start"),
         end=pl.when("apart").then("at").otherwise(pl.col("start") + pl.col("length") - 1),
@@ -131,7 +154,7 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     # Words that stand apart can make a name of the same head more exact: "road bike winter inner tube".
     heads = outer.select(at="start" if grammar.head == "first" else "end", whole=pl.col("end") - pl.col("start") + 1)
     found = found.join(heads, on="at").filter(pl.col("length") >= pl.col("whole") + pl.col("apart"))
-    found = found.hstack(words.select("clause", "aside", "dull", "open")[found["at"]])
+    found = found.hstack(words.select("clause", "dull", "open", "place")[found["at"]])
     found = found.drop("name").hstack(_names(language)[found["name"]])
     places = found.select("start", "end").unique()
     spelt = places.with_columns(at=pl.int_ranges("start", pl.col("end") + 1)).explode("at").drop_nulls()
@@ -143,6 +166,7 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     side = 1 if grammar.head == "first" else -1
     return found.select(
         *("row", "number", "weak", "usual", "length", "apart", "aside", "name", "said", "phrase", "stem"),
+        words_before="place",
         order=pl.col("clause").cast(pl.Int64) * len(words) + side * pl.col("at"),
         dull=pl.col("dull") & (pl.col("length") == 1),
         open=pl.col("open") & (language == ENGLISH),

@@ -112,13 +112,30 @@ class Profiles:
         return shipped.marked(self.products["shipped_kind"], "range").to_numpy()
 
     @cached_property
+    def by_model(self) -> Flags:
+        """The products of kinds that work only with particular models."""
+        return shipped.marked(self.products["shipped_kind"], "model").to_numpy()
+
+    @cached_property
+    def sized(self) -> sparse.Matrix:
+        """Products x the shipped dimensions that concern their kinds."""
+        marks = (shipped.marked(self.products["shipped_kind"], name).arg_true() for name in shipped.dimensions())
+        cells = pl.concat(items.to_frame("item").with_columns(at=at) for at, items in enumerate(marks))
+        return sparse.matrix(cells["item"], cells["at"], 1, (len(self.kinds), len(shipped.dimensions())))
+
+    @cached_property
+    def trades(self) -> Ints:
+        kinds = shipped.kinds()
+        return sparse.ints(
+            self.products["shipped_kind"].replace_strict(kinds["kind"], kinds["trade"].rle_id() + 1, default=0)
+        )
+
+    @cached_property
     def at_home(self) -> Floats:
         """How usual each product's trade is in this shop, up to 1. A stray is often a misreading."""
-        kinds = shipped.kinds()
-        trade = pl.col("shipped_kind").replace_strict(kinds["kind"], kinds["trade"], default=None)
-        share = pl.len().over(trade) / pl.len() / _HOME_TRADE
-        read = pl.when(pl.col("source") == "shipped", trade.is_not_null()).then(share.clip(0.1, 1)).otherwise(1)
-        return sparse.floats(self.products.select(read).to_series())
+        share = np.bincount(self.trades)[self.trades] / len(self.trades) / _HOME_TRADE
+        read = (self.products["source"] == "shipped").fill_null(False).to_numpy() & (self.trades > 0)
+        return sparse.floats(np.where(read, share.clip(0.1, 1), 1))
 
     def same_kind(self, lists: Ints, others: Ints) -> Flags:
         return np.asarray(self.rivals[self.fits.owners[lists]] == self.rivals[self.fits.owners[others]])

@@ -9,15 +9,23 @@ import polars as pl
 from eccr import sparse
 from eccr.catalog.mentions import FIELDS
 from eccr.knowledge import shipped
-from eccr.sparse import Floats, Ints, Matrix
+from eccr.sparse import Ints, Matrix
 
 _ROUNDS = 3
 # The chance that a name means its kind, in a shop of another trade and in one of its own.
-_PHRASE, _WORD, _WEAK = (0.85, 0.98), (0.62, 0.97), (0.08, 0.92)
-_AT_HOME = 0.04  # the share of a shop's range that makes a kind's trade one of its own
-_NEARBY = 0.25  # a related name in the product's own texts counts as that share
-_LONGER = 8.0  # each further word of a name makes its sense that much likelier
-_TRUST_PRODUCTS = 4  # a label's trust is its field's, until more products than this speak
+_PHRASE, _WORD, _WEAK = (0.75, 0.98), (0.45, 0.97), (0.05, 0.85)
+_AT_HOME = 0.06  # the share of a shop's range that makes a kind's trade one of its own
+_RELATED = 0.5  # a related kind in the range counts so much of one in the same trade
+_NEARBY = 0.15  # a related name in the product's own texts counts as that share
+_SAME_NEARBY, _TRADE_NEARBY = 3, 0.5  # and so do, beside it, a name of the same kind and one of the same trade
+_WEAK_SENSE, _LONGER = 0.3, 8.0  # how likely a sense is, if its name is weak, and for each further word of its name
+_PRIOR_PRODUCTS = 4  # what is usual holds for a label or a word, until more products than this speak
+_USUALLY_HEAD = 0.6  # a name that is the head of this share of its titles is never passed over
+_USUAL_TITLE, _WEAK_CLAIM = (
+    7,
+    0.7,
+)  # words, after which a title runs on into details; a weak name's claim to be the head
+_MOST_TRUST = 0.9  # in a label, as shops misfile
 _COINCIDENCE = 0.3  # the lower, the more it says when two fields agree
 
 
@@ -27,6 +35,7 @@ class ShopSense:
 
     stocked: dict[str, float] = field(default_factory=dict)  # how many products each kind has
     trust: dict[str, float] = field(default_factory=dict)  # how often titles bear out what a label says
+    heading: dict[str, float] = field(default_factory=dict)  # low for names that mostly describe, as "rose" may
 
 
 @cache
@@ -43,91 +52,143 @@ def _trades() -> Ints:
     return sparse.ints(shipped.kinds()["trade"].rle_id())
 
 
+def _looked_up(keys: pl.Series, table: dict[str, float], default: float | pl.Series) -> np.ndarray:
+    return keys.replace_strict(table, default=default, return_dtype=pl.Float64).to_numpy()
+
+
 def _nearby(mentions: pl.DataFrame, weights: np.ndarray, size: int) -> np.ndarray:
     """How much the product's other names speak for each sense: "iPhone" for a phone case, among all cases."""
     rows, places, kinds = (sparse.ints(mentions[name]) for name in ("row", "place", "number"))
-    total, trades, width = np.zeros(len(rows)), _trades(), len(_trades())
+    total, trades, width, order = np.zeros(len(rows)), _trades(), len(_trades()), np.argsort(kinds)
     for owners, height, sign in ((rows, size, 1), (places, int(places.max(initial=0)) + 1, -1)):
         named = sparse.matrix(owners, kinds, weights, (height, width))
         traded = sparse.matrix(owners, trades[kinds], weights, (height, width))
-        related = sparse.overlaps(_neighbours(), named, kinds[order := np.argsort(kinds)], owners[order])[0]
-        total[order] += sign * related
-        total += sign * (
-            3 * sparse.values_at(named, owners, kinds) + 0.5 * sparse.values_at(traded, owners, trades[kinds])
-        )
+        total[order] += sign * sparse.overlaps(_neighbours(), named, kinds[order], owners[order])[0]
+        total += sign * _SAME_NEARBY * sparse.values_at(named, owners, kinds)
+        total += sign * _TRADE_NEARBY * sparse.values_at(traded, owners, trades[kinds])
     return total.clip(0)
 
 
-def _head_chances(mentions: pl.DataFrame, stocked: np.ndarray, size: int) -> np.ndarray:
-    """For each mention, the chance that it is what its passage is about."""
-    kinds, places, passages, lengths, weak, usual, chance = (
-        mentions[name].to_numpy() for name in ("number", "place", "passage", "length", "weak", "usual", "chance")
+def _meant(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
+    """For each mention, the chance that its name means this kind."""
+    kinds, places, lengths, weak, usual, chance = (
+        mentions[name].to_numpy() for name in ("number", "place", "length", "weak", "usual", "chance")
     )
+    stocked = _looked_up(shipped.kinds()["kind"], sense.stocked, 0)
     # A shop's trade shows in how many kinds it has, more than in how many products.
-    breadth = np.sqrt(stocked) * stocked.clip(0, 1) ** 0.5
+    breadth = np.sqrt(stocked * stocked.clip(0, 1))
     breadth /= breadth.sum() + 1e-9
-    around = np.bincount(_trades(), breadth)[_trades()] - breadth + _neighbours() @ breadth
-    weights = np.where(weak, 0.3, 1 + usual) * _LONGER ** lengths.clip(None, 4)
+    around = (np.bincount(_trades(), breadth)[_trades()] - breadth + _RELATED * (_neighbours() @ breadth))[kinds]
+    weights = np.where(weak, _WEAK_SENSE, 1 + usual) * _LONGER ** lengths.clip(None, 4) * chance
 
     def senses(support: np.ndarray) -> np.ndarray:
-        likely = weights * (0.01 + support + 3 * breadth[kinds]) ** 1.5
+        likely = weights * (0.01 + support + _SAME_NEARBY * breadth[kinds]) ** 1.5
         return np.asarray(likely / np.bincount(places, likely)[places])
 
-    support = around[kinds] + _NEARBY * _nearby(mentions, senses(around[kinds]) * np.where(weak, 0.4, 1), size)
     away, home = np.where(weak, np.c_[list(_WEAK)], np.where(lengths > 1, np.c_[list(_PHRASE)], np.c_[list(_WORD)]))
-    meant = senses(support) * chance * (home - (home - away) * np.exp(-((support / _AT_HOME) ** 1.5)))
-    # A name is the head if it is meant and no likelier place was.
+
+    def meant(support: np.ndarray) -> np.ndarray:
+        return np.asarray(senses(support) * (home - (home - away) * np.exp(-((support / _AT_HOME) ** 1.5))))
+
+    return np.asarray(chance * meant(around + _NEARBY * _nearby(mentions, meant(around), size)))
+
+
+def _first_meant(mentions: pl.DataFrame, meant: np.ndarray) -> np.ndarray:
+    """The chance that a mention is meant, and that none in a likelier place of its passage is."""
+    places, passages = mentions["place"].to_numpy(), mentions["passage"].to_numpy()
     passed = np.log1p(-np.bincount(places, meant))
     before = (np.cumsum(passed) - passed)[places]
     return np.asarray(meant * np.exp(before - before[np.searchsorted(passages, passages)]))
 
 
+def _head_chances(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
+    """For each mention, the chance that it is what its passage is about."""
+    meant, passages = _meant(mentions, sense, size), mentions["passage"].to_numpy()
+    heading = np.where(mentions["field"] == "title", _looked_up(mentions["name"], sense.heading, 1), 1)
+    late = (mentions["words_before"].to_numpy() - _USUAL_TITLE).clip(0) / _USUAL_TITLE
+    claim = heading / (1 + late) * np.where(mentions["weak"], _WEAK_CLAIM, 1)
+    # A weak or late name, or one that mostly describes, gives way to any other. Alone, it is still the head.
+    which, whether = _first_meant(mentions, meant * claim), _first_meant(mentions, meant * heading**0.25)
+    return np.asarray(which * (np.bincount(passages, whether) / (np.bincount(passages, which) + 1e-12))[passages])
+
+
+def _usual_trust(mentions: pl.DataFrame) -> pl.Series:
+    return mentions["field"].replace_strict(FIELDS, return_dtype=pl.Float64)
+
+
+def _trust(mentions: pl.DataFrame, sense: ShopSense) -> np.ndarray:
+    return _looked_up(mentions["source"], sense.trust, _usual_trust(mentions))
+
+
+def _chances(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
+    return np.asarray(_head_chances(mentions, sense, size) * _trust(mentions, sense))
+
+
 def _beliefs(mentions: pl.DataFrame, chances: np.ndarray, size: int) -> Matrix:
     """Products x kinds. Each field is a witness, and what they leave open is the chance of a kind that we lack."""
-    table = mentions.select("row", "field", "passage", "number", chance=chances)
+    table = mentions.select("row", "field", "passage", "number", chance=chances).filter(chances > 1e-3)
     table = table.group_by("row", "field", "passage", "number", maintain_order=True).sum()
     odds = pl.col("chance") / (1 - pl.col("chance").sum().over("passage"))
-    table = table.with_columns(odds=odds).group_by("row", "field", "number", maintain_order=True).agg(pl.max("odds"))
+    witness = pl.col("field").replace(["category", "parent"], "type")  # one filing, often written twice
+    table = (
+        table.with_columns(witness, odds=odds)
+        .group_by("row", "field", "number", maintain_order=True)
+        .agg(pl.max("odds"))
+    )
     shape = size, len(_trades())
     support = sparse.matrix(table["row"], table["number"], np.log1p(table["odds"].to_numpy() / _COINCIDENCE), shape)
     return sparse.shares(sparse.with_values(support, _COINCIDENCE * np.expm1(support.data)), slack=1)
 
 
-def _stock(sense: ShopSense) -> np.ndarray:
-    return shipped.kinds()["kind"].replace_strict(sense.stocked, default=0, return_dtype=pl.Float64).to_numpy()
-
-
 def recognise(mentions: pl.DataFrame, sense: ShopSense, size: int) -> Matrix:
     """Products x shipped kinds: the chance that the product is of that kind."""
-    usual = pl.col("field").replace_strict(FIELDS, return_dtype=pl.Float64)
-    trust = mentions.select(pl.col("source").replace_strict(sense.trust, default=usual, return_dtype=pl.Float64))
-    return _beliefs(mentions, _head_chances(mentions, _stock(sense), size) * trust.to_series().to_numpy(), size)
+    return _beliefs(mentions, _chances(mentions, sense, size), size)
+
+
+def _as_dict(table: pl.DataFrame) -> dict[str, float]:
+    return dict(table.select(pl.first(), pl.last().cast(pl.Float64).round(3)).sort(pl.first()).iter_rows())
+
+
+def _stocked(belief: Matrix) -> dict[str, float]:
+    totals = pl.Series(np.bincount(belief.indices, belief.data**2, belief.shape[1]))
+    return _as_dict(pl.DataFrame([shipped.kinds()["kind"], totals]).filter(pl.last() > 0.01))
+
+
+def _relearnt(mentions: pl.DataFrame, sense: ShopSense, size: int) -> ShopSense:
+    heads, usual = _head_chances(mentions, sense, size), _usual_trust(mentions)
+    belief = _beliefs(mentions, heads * _trust(mentions, sense), size)
+    in_title, rows, kinds = mentions["field"] == "title", sparse.ints(mentions["row"]), sparse.ints(mentions["number"])
+    titled = _beliefs(mentions.filter(in_title), (heads * usual.to_numpy())[in_title], size)
+    # Only a title that plainly names something can speak against a label.
+    plain = np.bincount(rows, heads * (in_title & ~mentions["weak"]).to_numpy(), size)[rows] ** 2
+    votes = mentions.select(
+        *("source", "field", "name", "place"),
+        usual=usual,
+        head=heads,
+        believed=sparse.values_at(belief, rows, kinds),
+        agreed=sparse.values_at(titled, rows, kinds),
+        plain=plain,
+    ).with_columns(asked=pl.max_horizontal("agreed", "plain"))
+    # Tags and descriptions say what a product is in some shops, and never in others.
+    agreed, asked = ((pl.col(name) * pl.col("head")).sum().over("field") for name in ("agreed", "asked"))
+    borne_out = (agreed + _PRIOR_PRODUCTS * pl.col("usual")) / (asked + _PRIOR_PRODUCTS)
+    loose = pl.col("field").is_in(["tag", "description"])
+    votes = votes.with_columns(usual=pl.when(loose).then(pl.min_horizontal("usual", borne_out**2)).otherwise("usual"))
+    trust = (pl.sum("agreed") + _PRIOR_PRODUCTS * pl.first("usual")) / (pl.sum("asked") + _PRIOR_PRODUCTS)
+    heading = (pl.sum("believed") / _USUALLY_HEAD + _PRIOR_PRODUCTS) / (pl.n_unique("place") + _PRIOR_PRODUCTS)
+    return ShopSense(
+        _stocked(belief),
+        _as_dict(votes.filter(~in_title, heads > 0.02).group_by("source").agg(trust.clip(0, _MOST_TRUST))),
+        _as_dict(votes.filter(in_title).group_by("name").agg(heading).filter(pl.last() < 1)),
+    )
 
 
 def learn_sense(mentions: pl.DataFrame, size: int) -> ShopSense:
     """Starts from the names that have one sense, and then lets each reading of the catalog inform the next."""
-    names, usual = shipped.kinds()["kind"], mentions["field"].replace_strict(FIELDS, return_dtype=pl.Float64).to_numpy()
-    plain = mentions.select(~pl.col("weak") / pl.len().over("place") ** 2).to_series().to_numpy()
-    belief, chances = _beliefs(mentions, plain * usual * 0.5 / _places_in_passage(mentions), size), usual
-    for _ in range(_ROUNDS - 1):
-        chances = _head_chances(mentions, _totals(belief), size)
-        belief = _beliefs(mentions, chances * usual, size)
-
-    in_title = (mentions["field"] == "title").to_numpy()
-    titled = _beliefs(mentions.filter(in_title), (chances * usual)[in_title], size)
-    rows, kinds = sparse.ints(mentions["row"]), sparse.ints(mentions["number"])
-    votes = mentions.select(
-        "source", usual=usual, agreed=sparse.values_at(titled, rows, kinds), asked=sparse.row_sums(titled)[rows] ** 2
-    ).filter(~in_title, chances > 0.1)
-    trust = (pl.sum("agreed") + _TRUST_PRODUCTS * pl.first("usual")) / (pl.sum("asked") + _TRUST_PRODUCTS)
-    trusted = votes.group_by("source").agg(trust.clip(0, 0.9).round(3)).sort("source")
-    stocked = pl.DataFrame([names, pl.Series(_totals(belief)).round(2)])
-    return ShopSense(dict(stocked.filter(pl.last() > 0).iter_rows()), dict(trusted.iter_rows()))
-
-
-def _places_in_passage(mentions: pl.DataFrame) -> np.ndarray:
-    return mentions.select(pl.col("place").n_unique().over("passage")).to_series().to_numpy()
-
-
-def _totals(belief: Matrix) -> Floats:
-    return sparse.floats(np.bincount(belief.indices, belief.data, belief.shape[1]))
+    plain = mentions.select(0.9 * pl.col("chance") * ~pl.col("weak") / pl.len().over("place") ** 2).to_series()
+    sense = ShopSense(
+        _stocked(_beliefs(mentions, _first_meant(mentions, plain.to_numpy()) * _usual_trust(mentions).to_numpy(), size))
+    )
+    for _ in range(_ROUNDS):
+        sense = _relearnt(mentions, sense, size)
+    return sense

@@ -58,6 +58,11 @@ class Relations:
         return self._matrix(1 / (1 + self.numbered["place"] / 7))
 
     @cached_property
+    def leading(self) -> Matrix:
+        """1 for the first that the shop stocks, a half for the second, and so on."""
+        return self._matrix(self.numbered.select(1 / (1 + pl.int_range(pl.len()).over("kind"))).to_series())
+
+    @cached_property
     def company(self) -> Matrix:
         """Unit rows, whose dot product says how far two kinds go with the same things."""
         return sparse.unit_rows((self.wanted + self.wanted.T).tocsr().sign(), slack=2)

@@ -34,6 +34,8 @@ def gate_features(
     known, supplied = sure * other_sure, relations.supplied[mine]
     sets, sales = profiles.sets, profiles.products["sales"].to_numpy()
     named = profiles.matches.share(items, others, "range", "name")
+    branded, fit = profiles.matches.share(items, others, "brand"), profiles.fit(lists, others) > 0
+    agree = fit | (sparse.overlaps(fits.families, fits.families, lists, others)[0] > 0)
     ranged = profiles.in_ranges[items] & profiles.in_ranges[others]
     beyond = (together.count - 2 * together.expected - 1).clip(0) * (together.is_link == 0)
     particular = np.sqrt(beyond / np.sqrt((sales[items] + _SLACK_ORDERS) * (sales[others] + _SLACK_ORDERS)))
@@ -44,6 +46,8 @@ def gate_features(
         "base": np.ones(len(items)),
         "supplied": supplied,
         "place": values_at(relations.wanted, mine, theirs) * ~supplied,
+        "first_places": values_at(relations.leading, mine, theirs),
+        "same_trade": (profiles.trades[items] == profiles.trades[others]) * known * ~supplied,
         "mutual": (relations.rows(theirs, mine) >= 0) * known,
         "company": company * known,
         "anchor_sure": np.log(sure.clip(_LEAST_SURE)),
@@ -53,9 +57,12 @@ def gate_features(
         "supplied_set": (sets[items] >= 0) & (sets[items] == sets[others]),
         "same_name": named,
         "same_range": named & ranged,
-        "same_brand": profiles.matches.share(items, others, "brand"),
-        "fit": profiles.fit(lists, others) > 0,
-        "agree": sparse.overlaps(fits.families, fits.families, lists, others)[0] > 0,
+        "same_brand": branded,
+        "fit": fit,
+        "agree": agree,
+        "other_range": ranged & ~named & ~branded & ~supplied,
+        "model_unproven": (profiles.by_model[items] | profiles.by_model[others]) & ~agree & ~supplied,
+        "size_unproven": (sparse.overlaps(profiles.sized, profiles.sized, items, others)[1] >= 0) & ~agree & ~supplied,
         "at_odds": fits.at_odds(lists, others),
         "alike": likeness**2 * ~supplied,
         "same_type": (profiles.types[items] >= 0) & (profiles.types[items] == profiles.types[others]) & ~supplied,
