@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from eccr.serving import Recommendation as Recommendation
     from eccr.serving import load as load
     from eccr.store.versions import rollback as rollback
+    from eccr.teaching.run import teach as teach
 
 # Each name is imported on first use, so that a look-up never loads the training stack.
 _HOMES = {
@@ -30,6 +31,7 @@ _HOMES = {
     "load": "serving",
     "rollback": "store.versions",
     "serve": "server.run",
+    "teach": "teaching.run",
     "train": "language_model.run",
 }
 __all__ = [*_HOMES]

@@ -1,9 +1,8 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import polars as pl
 import pytest
+from teaching.school import completion, endpoint
 
 import eccr
 from eccr.errors import ConfigError
@@ -15,33 +14,19 @@ TITLES = pl.Series(["Kettle {item}", "Mug", "Teapot", "Tray"])
 PAIRS = pl.DataFrame({"item": [0, 0, 0, 0], "other": [1, 2, 3, 1]})
 
 
-class Endpoint(BaseHTTPRequestHandler):
-    """Answers with the first line of the question, or with the status that `server.status` gives for it."""
+def first_line(request):
+    return request["messages"][-1]["content"].splitlines()[0]
 
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request | {"key": self.headers["Authorization"]})
-        line = request["messages"][-1]["content"].splitlines()[0]
-        self.send_response(self.server.status(line))
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After-Ms", "1")
-        self.end_headers()
-        self.wfile.write(
-            self.server.body or json.dumps({"choices": [{"message": {"content": line + " on" * 60}}]}).encode()
-        )
 
-    def log_message(self, *_):
-        pass
+def echo(request):
+    return completion(first_line(request) + " on" * 60)
 
 
 @pytest.fixture
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.requests, server.status, server.body = [], lambda line: 200, None
-        server.settings = TeacherSettings(model="any", url=f"http://127.0.0.1:{server.server_port}/v1", calls=7)
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    with endpoint(echo) as server:
+        server.settings = TeacherSettings(model="any", url=server.url, calls=7)
         yield server
-        server.shutdown()
 
 
 def test_two_examples_then_the_titles_and_calls_are_counted_first(server, tmp_path, monkeypatch):
@@ -55,32 +40,51 @@ def test_two_examples_then_the_titles_and_calls_are_counted_first(server, tmp_pa
     request = server.requests[0]
     assert [turn["role"] for turn in request["messages"]] == ["system", *["user", "assistant"] * 2, "user"]
     assert "Kettle {item}" in request["messages"][-1]["content"]
-    assert "another-service" not in request["key"]
+    assert set(request) == {"model", "messages"} and "another-service" not in str(server.headers)
 
 
 def test_a_busy_server_is_asked_again(server, tmp_path):
-    statuses = iter([429, 503, 200])
-    server.status = lambda line: next(statuses)
+    statuses = iter([429, 503])
+    server.respond = lambda request: next(statuses, echo(request))
     assert Teacher(server.settings, tmp_path / "cache").explain(PAIRS.head(1), TITLES)[0].startswith("Recommend: Mug")
 
 
 def test_a_failed_run_resumes_without_repeating_calls(server, tmp_path, monkeypatch):
     monkeypatch.setenv("ECCR_TEACHER_KEY", "synthetic-key")
-    teacher, server.status = Teacher(server.settings, tmp_path / "cache"), lambda line: 401 if "Tray" in line else 200
+    teacher = Teacher(server.settings, tmp_path / "cache")
+    server.respond = lambda request: 401 if "Tray" in first_line(request) else echo(request)
     with pytest.raises(ConfigError, match="HTTP status 401"):
         teacher.explain(PAIRS, TITLES)
     with teacher.cache.open("a") as cache:
         cache.write('\n{"half a li')
-    server.requests, server.status = [], lambda line: 200
+    server.headers, server.respond = [], echo
     assert teacher.explain(PAIRS, TITLES) == teacher.explain(PAIRS, TITLES)
-    assert [request["key"] for request in server.requests] == ["Bearer synthetic-key"]
+    assert [headers["Authorization"] for headers in server.headers] == ["Bearer synthetic-key"]
 
 
 @pytest.mark.parametrize("body", [b"<html>A web page</html>", b"{}", b'{"choices": [{}]}'])
 def test_another_kind_of_server_gets_a_clear_error(server, tmp_path, body):
-    server.body = body
+    server.respond = lambda request: body
     with pytest.raises(ConfigError, match="the teacher any failed"):
         Teacher(server.settings, tmp_path / "cache").explain(PAIRS, TITLES)
+
+
+@pytest.mark.parametrize("bad", [400, completion(""), completion("<think>Hm"), completion("Half a", "length")])
+def test_an_unusable_reply_is_not_kept_and_stops_no_run(server, tmp_path, bad):
+    teacher = Teacher(server.settings, tmp_path / "cache")
+    server.respond = lambda request: bad if "Tray" in first_line(request) else echo(request)
+    for _ in range(2):
+        assert list(map(bool, teacher.explain(PAIRS, TITLES))) == [True, True, False, True]
+    server.respond = lambda request: completion([{"type": "text", "text": "<think>Hm</think> Carries it."}])
+    assert teacher.explain(PAIRS, TITLES)[2] == "Carries it."
+
+
+def test_unusable_replies_in_an_older_cache_are_asked_again(server, tmp_path):
+    teacher = Teacher(server.settings, tmp_path / "cache")
+    texts = teacher.explain(PAIRS, TITLES)
+    keys = [key for line in teacher.cache.read_text().split("\n")[1:] for key in json.loads(line)]
+    teacher.cache.write_text(json.dumps(dict(zip(keys, ["", "<think>Hm", ""], strict=True))))
+    assert teacher.explain(PAIRS, TITLES) == texts
 
 
 def test_training_keeps_to_the_number_of_calls(server, datasets, tiny):

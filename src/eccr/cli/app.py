@@ -6,7 +6,20 @@ from typing import Annotated
 import typer
 from typer.core import TyperGroup
 
-_ORDER = ("demo", "fit", "train", "recommend", "explain", "export", "evaluate", "serve", "inspect", "rules", "stock")
+_ORDER = (
+    "demo",
+    "fit",
+    "teach",
+    "train",
+    "recommend",
+    "explain",
+    "export",
+    "evaluate",
+    "serve",
+    "inspect",
+    "rules",
+    "stock",
+)
 
 ModelDir = Annotated[Path, typer.Option("--model", metavar="DIR", help="The model folder.", show_default=False)]
 Count = Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many recommendations a list holds at most.")]

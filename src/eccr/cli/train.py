@@ -11,18 +11,18 @@ from eccr.errors import ConfigError
 _ABLATIONS = {"complement": "complement_task", "substitution": "substitution_task", "collision": "collision_token"}
 
 
-def _option(metavar: str | None, what: str, panel: str | None = None) -> object:
+def option(metavar: str | None, what: str, panel: str | None = None) -> object:
     return typer.Option(metavar=metavar, help=what, show_default=False, rich_help_panel=panel)
 
 
 Teacher = Annotated[
-    str | None, _option("NAME", "An instruct model to learn wording from, in place of evidence sentences.", "Teacher")
+    str | None, option("NAME", "An instruct model to learn wording from, in place of evidence sentences.", "Teacher")
 ]
 TeacherUrl = Annotated[
-    str | None, _option("URL", "Its OpenAI-compatible endpoint. The key is read from ECCR_TEACHER_KEY.", "Teacher")
+    str | None, option("URL", "Its OpenAI-compatible endpoint. The key is read from ECCR_TEACHER_KEY.", "Teacher")
 ]
 TeacherCalls = Annotated[
-    int | None, _option("N", "The most sentences that it writes for training: 1000 by default.", "Teacher")
+    int | None, option("N", "The most sentences that it writes for training: 1000 by default.", "Teacher")
 ]
 
 
@@ -34,29 +34,29 @@ def given(**options: object) -> dict[str, object]:
 def train(
     model: ModelDir,
     minutes: Annotated[
-        float | None, _option("M", "How long it trains: 3 by default. 0 applies the stored weights after a new fit.")
+        float | None, option("M", "How long it trains: 3 by default. 0 applies the stored weights after a new fit.")
     ] = None,
     backbone: Annotated[
-        str | None, _option("NAME", "A T5 or LLaMA-family model, or its folder. By default google-t5/t5-small.")
+        str | None, option("NAME", "A T5 or LLaMA-family model, or its folder. By default google-t5/t5-small.")
     ] = None,
     indexing: Annotated[
         Literal["packed", "p2v", "title", "sequential"] | None,
-        _option(None, "How products enter the model: packed by default. The others are the paper's, and far slower."),
+        option(None, "How products enter the model: packed by default. The others are the paper's, and far slower."),
     ] = None,
     patience: Annotated[
-        float | None, _option("X", "Allow X times as long for re-ranking and rewording, to reach more lists.")
+        float | None, option("X", "Allow X times as long for re-ranking and rewording, to reach more lists.")
     ] = None,
     teacher: Teacher = None,
     teacher_url: TeacherUrl = None,
     teacher_calls: TeacherCalls = None,
     compatibility_minutes: Annotated[
-        float | None, _option("M", "First train the DistilBERT fit classifier for this long.", "Research")
+        float | None, option("M", "First train the DistilBERT fit classifier for this long.", "Research")
     ] = None,
     without: Annotated[
-        list[str] | None, _option("PART", "An ablation: complement, substitution or collision. Repeatable.", "Research")
+        list[str] | None, option("PART", "An ablation: complement, substitution or collision. Repeatable.", "Research")
     ] = None,
-    steps: Annotated[int | None, _option("N", "Stop after N steps, so that a run can be repeated.", "Research")] = None,
-    learning_rate: Annotated[float | None, _option("RATE", "By default 0.0005.", "Research")] = None,
+    steps: Annotated[int | None, option("N", "Stop after N steps, so that a run can be repeated.", "Research")] = None,
+    learning_rate: Annotated[float | None, option("RATE", "By default 0.0005.", "Research")] = None,
 ) -> None:
     """Fine-tune the paper's language model, and let it re-rank the lists and word their reasons."""
     from eccr.language_model import run

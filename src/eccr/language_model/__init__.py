@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 from eccr.errors import MissingExtraError
 
-_MODULES = ("accelerate", "openai", "peft", "rouge_score", "sacrebleu", "torch", "torch_geometric", "transformers")
+_MODULES = ("accelerate", "peft", "rouge_score", "sacrebleu", "torch", "torch_geometric", "transformers")
 
 
 def require_llm(feature: str) -> None:

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
-from eccr.errors import ConfigError
-from eccr.settings import Settings
+from eccr.settings import Settings, validated
+from eccr.teaching.settings import Address
 
 Indexing = Literal["packed", "p2v", "title", "sequential"]
 _A_MONTH = 31 * 24 * 60
@@ -17,7 +17,7 @@ class TeacherSettings(Settings):
     model: str | None = Field(
         default=None, min_length=1, description="An instruct model: at `url`, or else run locally."
     )
-    url: str | None = Field(default=None, pattern=r"^https?://[^@?#\s]+$", description="An OpenAI-compatible endpoint.")
+    url: Address | None = Field(default=None, description="An OpenAI-compatible endpoint.")
     calls: int = Field(default=1000, ge=1, description="The most explanations that it is asked to write for training.")
 
     @model_validator(mode="after")
@@ -45,8 +45,4 @@ class TrainSettings(Settings):
 
 
 def read_settings(given: dict[str, Any]) -> TrainSettings:
-    try:
-        return TrainSettings.model_validate(given)
-    except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].lower()}" for fault in error.errors())
-        raise ConfigError(f"train: {'; '.join(faults)}") from error
+    return validated(TrainSettings, given, "train")

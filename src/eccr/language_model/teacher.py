@@ -2,13 +2,9 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 import torch
@@ -19,11 +15,13 @@ from eccr.language_model.runtime import accelerator, mixed_precision, pretrained
 from eccr.language_model.settings import TeacherSettings
 from eccr.language_model.tasks import PROMPTS
 from eccr.progress import stage
+from eccr.teaching.client import Client, without_thoughts
+from eccr.teaching.journal import Journal
 
 Chat = list[dict[str, str]]
 MOST_WORDS = 50
-_MOST_TOKENS, _AT_ONCE, _RETRIES = 80, 4, 5
-_KEY = "ECCR_TEACHER_KEY"  # not OPENAI_API_KEY, which must never go to another address
+_MOST_TOKENS, _AT_ONCE = 80, 4  # of a model that runs in the process
+_MOST_FIRST_FAILURES = 12  # more than a few refused pairs would explain
 
 
 def at_most_fifty_words(text: str) -> str:
@@ -39,28 +37,15 @@ def _chat(item: str, other: str) -> Chat:
     return [*chat, {"role": "user", "content": prompt["question"].format(item=item, others=other)}]
 
 
-def _ask_endpoint(url: str, model: str, chats: list[Chat]) -> Iterator[str]:
-    import openai
-
-    client = openai.OpenAI(base_url=url, api_key=os.environ.get(_KEY) or "none", max_retries=_RETRIES, timeout=120)
-
-    def ask(chat: Any) -> str:
-        try:
-            reply = client.chat.completions.create(model=model, messages=chat, temperature=0, max_tokens=_MOST_TOKENS)
-            return reply.choices[0].message.content or ""
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise openai.OpenAIError("its reply is no chat completion") from error
-
-    try:
-        with client, ThreadPoolExecutor(_AT_ONCE) as pool:
-            yield from pool.map(ask, chats)
-    except openai.OpenAIError as error:
-        # A refusal's text can quote the key.
-        cause = f"HTTP status {error.status_code}" if isinstance(error, openai.APIStatusError) else str(error)
-        raise ConfigError(
-            f"{url}: the teacher {model} failed ({cause}). Check the address, the name and {_KEY}. "
-            "Its answers so far are kept."
-        ) from error
+def _ask_endpoint(url: str, model: str, chats: dict[str, Chat], proven: bool) -> Iterator[tuple[str, str]]:
+    """A pair that gets no usable reply has an empty text, unless the teacher has never given one."""
+    client = Client(url, model)
+    replies = client.ask({key: {"model": model, "messages": chat} for key, chat in chats.items()})
+    for number, (key, reply) in enumerate(replies, 1):
+        proven |= isinstance(reply, str)
+        if not proven and number == min(len(chats), _MOST_FIRST_FAILURES):
+            raise client.failure(f"its reply {reply}")
+        yield key, reply if isinstance(reply, str) else ""
 
 
 def _ask_locally(name: str, chats: list[Chat]) -> Iterator[str]:
@@ -89,13 +74,6 @@ class Teacher:
     def name(self) -> str:
         return self.settings.model or "the evidence sentence"
 
-    def _cached(self) -> dict[str, str]:
-        answers: dict[str, str] = {}
-        for line in self.cache.read_bytes().splitlines() if self.cache.exists() else ():
-            with suppress(ValueError):  # a kill can leave half a line
-                answers.update(json.loads(line))
-        return answers
-
     def explain(self, rows: pl.DataFrame, titles: pl.Series) -> list[str]:
         """A sentence for each row's `item` and `other`. A model is told their titles and nothing else."""
         model, url = self.settings.model, self.settings.url
@@ -103,18 +81,24 @@ class Teacher:
             return rows["reason"].cast(pl.String).fill_null("").to_list()
         chats = [_chat(*pair) for pair in zip(titles[rows["item"]], titles[rows["other"]], strict=True)]
         keys = [hashlib.sha256(json.dumps([model, chat]).encode()).hexdigest() for chat in chats]
-        answers = self._cached()
+        journal = Journal(self.cache)
+        # Earlier releases kept empty and unfinished replies too.
+        answers = {key: text for key, text in journal.texts.items() if text and text == without_thoughts(text)}
         missing = {key: chat for key, chat in zip(keys, chats, strict=True) if key not in answers}
         if missing and self.asks:
             cached = sum(key in answers for key in keys)
             self.announce(
                 f"Making {len(missing):,} calls to {model} {f'at {url}' if url else 'here'} ({cached:,} cached)."
             )
-            asked = list(missing.values())
-            replies = _ask_endpoint(url, model, asked) if url else _ask_locally(model, asked)
-            with stage("Asking the teacher", len(missing)) as advance, self.cache.open("a", encoding="utf-8") as cache:
-                for key, reply in zip(missing, replies, strict=True):
-                    answers[key] = at_most_fifty_words(reply)
-                    print(f"\n{json.dumps({key: answers[key]})}", end="", file=cache, flush=True)
+            replies = (
+                _ask_endpoint(url, model, missing, proven=bool(cached))
+                if url
+                else zip(missing, map(without_thoughts, _ask_locally(model, list(missing.values()))), strict=True)
+            )
+            with stage("Asking the teacher", len(missing)) as advance:
+                for key, reply in replies:
+                    if reply:
+                        answers[key] = at_most_fifty_words(reply)
+                        journal.add(key, answers[key])
                     advance(1)
         return [answers.get(key, "") for key in keys]
