@@ -15,8 +15,8 @@ _BEST_SELLER = (
 
 def weights_of(profiles: pl.DataFrame) -> pl.Series:
     standing = (pl.col("sales").rank("min") - 1) / pl.len()
-    doubt = 1 - pl.col("sureness").fill_null(0) if "sureness" in profiles.columns else pl.col("kind_name").is_null()
-    return profiles.select((1 + _BEST_SELLER * standing**2) * (1 + doubt.cast(pl.Float64))).to_series()
+    doubt = 1 - pl.col("sureness").fill_null(0)
+    return profiles.select((1 + _BEST_SELLER * standing**2) * (1 + doubt)).to_series()
 
 
 def _far_apart(vectors: Matrix, weights: Floats, count: int) -> Ints:
