@@ -128,7 +128,7 @@ def _inferred(described: Described, rules: FitRules, classes: pl.Series, setting
             _rows(table.cast({"item": pl.Int32}), attribute=pl.lit(name), key=pl.col("value"), passive=passive)
         )
     rows = pl.concat(parts).filter(~pl.col("attribute").is_in([name.lower() for name in settings.ignore]))
-    return rows.with_columns(dimension=pl.when(~_free(described, settings)[0][rows["item"]]).then("dimension"))
+    return rows.with_columns(dimension=pl.when(pl.lit(~_free(described, settings)[0][rows["item"]])).then("dimension"))
 
 
 def _variant_lists(rows: pl.DataFrame, catalog: Catalog) -> tuple[pl.DataFrame, Ints, Ints]:
