@@ -1,4 +1,6 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 from teaching.school import answer, answer_file, catalog
@@ -90,3 +92,13 @@ def test_mistaken_files_and_options_get_a_clear_error(folder, files):
     ]:
         with pytest.raises(eccr.EccrError, match=message):
             eccr.teach(folder, **options)
+
+
+def test_a_model_of_the_first_release_can_be_taught(tmp_path, files):
+    questions, answers = files
+    folder = shutil.copytree(Path(__file__).parents[1] / "released/format-1", tmp_path / "old")
+    result = eccr.teach(folder, questions=questions)
+    while not result.done:
+        answer_file(questions, answers, lambda body: json.dumps(answer(body)).replace("unknown", "gadget"))
+        result = eccr.teach(folder, questions=questions, answers=answers)
+    assert result.model.product("case-20").kind == "gadget"

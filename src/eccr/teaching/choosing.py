@@ -15,7 +15,7 @@ _BEST_SELLER = (
 
 def weights_of(profiles: pl.DataFrame) -> pl.Series:
     standing = (pl.col("sales").rank("min") - 1) / pl.len()
-    doubt = 1 - pl.col("sureness").fill_null(0)
+    doubt = 1 - pl.coalesce(pl.col("^sureness$"), 0)  # by pattern, as the first release stored no such column
     return profiles.select((1 + _BEST_SELLER * standing**2) * (1 + doubt)).to_series()
 
 
