@@ -16,6 +16,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 .venv/.demo: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable ".[llm,server]"

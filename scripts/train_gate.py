@@ -26,8 +26,11 @@ SHRINKAGE = 2e-4  # per squared weight, beside a mean loss
 # Evidence may only help and doubt may only hurt, whatever a few shops suggest.
 FREE, HARMFUL = (
     {"base", "supplied", "known"},
-    {"at_odds", "alike", "same_type", "other_range", "model_unproven", "size_unproven"},
+    {"at_odds", "bought_alike", "alike", "same_type", "other_range", "model_unproven", "size_unproven"},
 )
+# The labelled shops with orders have large baskets, so they hold hardly any pair that dominates a product's sales.
+# These floors keep such pairs passing where no table knows the trade.
+FLOORS = {"dominant": 3.0, "dominant_unknown": 8.0, "kind_share_unknown": 7.0}
 
 
 def is_good(pairs: pl.DataFrame, shop: Path) -> pl.Series:
@@ -66,7 +69,7 @@ def listed_pairs(study: Study, shop: Path) -> pl.DataFrame:
 
 
 def settings_of(shop: Path, knowledge: list[Path]) -> pl.DataFrame:
-    """The shop as it is, with each folder of supplied knowledge whole and in part, and as if no table knew its trade."""
+    """The shop alone, with supplied knowledge whole and in part, and as if no table knew its trade."""
     model = eccr.fit(**{file.name.split(".")[0]: file for file in (shop / "input").iterdir()})
     with stored_study(model.version) as study:
         studies = {"alone": study}
@@ -91,7 +94,10 @@ def fitted(pairs: pl.DataFrame) -> dict[str, dict[str, float]]:
     names = [name for name in pairs.columns if name not in ("related", "rank", "good", "setting", "shop")]
     place = 1 / (1 + pl.col("rank") / SHOWN)
     pairs = pairs.with_columns(weight=place / place.sum().over("shop", "setting"))
-    bounds = [(None, None) if name in FREE else (None, 0) if name in HARMFUL else (0, None) for name in names]
+    bounds = [
+        (None, None) if name in FREE else (None, 0) if name in HARMFUL else (FLOORS.get(name, 0), None)
+        for name in names
+    ]
 
     def one_model(rows: pl.DataFrame) -> dict[str, float]:
         table, good = rows.select(names).to_numpy(), rows["good"].to_numpy()
@@ -109,7 +115,7 @@ def fitted(pairs: pl.DataFrame) -> dict[str, dict[str, float]]:
 
 
 def calibration(pairs: pl.DataFrame, left_out: dict[str, dict[str, dict[str, float]]]) -> pl.DataFrame:
-    """Each fifth of the scale, over the first ten places of `fit` alone, with each shop judged by the others' weights."""
+    """Each fifth of the scale, over the first ten places of `fit` alone. Each shop has the others' weights."""
     parts = []
     for shop, weights in left_out.items():
         rows = pairs.filter(pl.col("rank") < PLACES, shop=shop, setting="alone")

@@ -63,7 +63,15 @@ class ListSettings(Settings):
         description="The least chance that a shopper finds a pair sensible, for it to be shown.",
     )
     variety: float = Field(
-        default=0.5, ge=0, lt=1, description="How much each repeat of a kind lowers the next one's score."
+        default=0.8, ge=0, lt=1, description="How much each repeat of a kind lowers a claim to the first places."
+    )
+
+
+class ReasonSettings(Settings):
+    language: str | None = Field(
+        default=None,
+        pattern=r"^[a-z]{2,3}$",
+        description="The language of reasons, such as de. By default, the catalog's.",
     )
 
 
@@ -75,6 +83,7 @@ class Config(Settings):
     fit: FitSettings = FitSettings()
     matches: MatchSettings = MatchSettings()
     lists: ListSettings = ListSettings()
+    reasons: ReasonSettings = ReasonSettings()
 
 
 ConfigSource = Config | Mapping[str, Any] | str | PathLike[str] | None

@@ -25,6 +25,7 @@ from eccr.lists import stages
 from eccr.lists.account import what_was_left_out, what_was_made
 from eccr.lists.saved import write_saved
 from eccr.lists.steadiness import held_places
+from eccr.lists.wording import PINNED
 from eccr.progress import stage
 from eccr.serving import Model
 from eccr.store.carried import carry_over
@@ -127,18 +128,19 @@ def _publish(
         graphs = counter.count(shop.history) if large else graphs
         scorer = stages.make_scorer(shop, understood, graphs, verdicts, config.seed)
     held = held_places(previous, products["item_id"], config, knowledge, verdicts)
-    batches = stages.list_batches(shop, scorer, ranker, config, held)
+    batches = stages.list_batches(shop, scorer, ranker, understood.wording, config, held)
     parts = [[_aside(rows, scratch) if large else rows.lazy() for rows in batch] for batch in batches]
     lists = [pl.concat(scans) for scans in zip(*parts, strict=True)]
 
-    profiles = understood.profiles
+    profiles, wording = understood.profiles, understood.wording
     account = [*about.get("input_account", []), *what_was_left_out(products, profiles, graphs, counter)]
-    account += what_was_made(products, profiles, graphs, ranker, lists[0])
+    account += what_was_made(products, profiles, graphs, ranker, wording, lists[0])
     with stage("Saving"), new_version(folder) as draft:
         if only_after and current_id(folder) != only_after.id:
             raise ModelError(f"{folder}: the model changed while this command ran, so nothing was saved. Run it again.")
         account += carry_over(previous, draft)
-        draft.write_json("about", about | {"account": account, "config": config.model_dump(mode="json")})
+        written = {"language": wording.language, "pinned_reason": wording.templates.get(PINNED, "")}
+        draft.write_json("about", about | written | {"account": account, "config": config.model_dump(mode="json")})
         write_shop(draft, shop)
         write_supplied(draft, knowledge)
         write_saved(draft, understood, scorer, ranker, verdicts)

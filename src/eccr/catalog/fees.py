@@ -15,7 +15,7 @@ _FULL_TITLES, _LONE_TITLES = 100, 0.02  # a catalog of so many products, of whic
 
 
 def _till_lines(products: pl.DataFrame, tokens: pl.DataFrame) -> pl.Series:
-    """Where titles are full descriptions, one unfiled English word that names no good ("Misc") is a line for the till."""
+    """Where titles are full descriptions, one unfiled English word that names no good ("Misc") is a till line."""
     lone = tokens.filter(~pl.col("mark")).filter(pl.len().over("row") == 1)
     if len(products) < _FULL_TITLES or len(lone) >= _LONE_TITLES * len(products):
         return lone["row"].clear()

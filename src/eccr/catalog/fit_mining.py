@@ -113,7 +113,7 @@ def _inferred(described: Described, rules: FitRules, classes: pl.Series, setting
     stated = _named(described, classes, rules)
     stated = stated.filter(~_IS_MODEL | ((pl.col("key") != VAGUE) & ~pl.col("family").is_in(rules.not_models)))
     stated = _bound(stated, described, rules, settings)
-    parts = [_rows(stated, passive=pl.col("is_device") | only_takes(stated, kinds), proves=True)]
+    parts = [_rows(stated, passive=pl.col("is_device") | pl.Series(only_takes(stated, kinds)), proves=True)]
     values = {"audience": audience_values(described.audiences)}
     if settings.infer:
         sizes = read_sizes(catalog, kinds)
@@ -123,7 +123,7 @@ def _inferred(described: Described, rules: FitRules, classes: pl.Series, setting
     # Where both products name models, those decide, and a maker's several names cannot part them.
     with_models = pl.col("item").is_in(stated.filter(_IS_MODEL)["item"].implode())
     for name, table in values.items():
-        passive = (with_models | kinds.marked("device")[table["item"]]) & (name == "maker")
+        passive = (with_models | pl.Series(kinds.marked("device")[table["item"]])) & (name == "maker")
         parts.append(
             _rows(table.cast({"item": pl.Int32}), attribute=pl.lit(name), key=pl.col("value"), passive=passive)
         )

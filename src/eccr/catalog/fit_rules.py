@@ -72,7 +72,7 @@ def real_models(models: pl.DataFrame, titles: pl.Series, english: Flags, lexicon
     guessed = ~pl.col("explicit") & pl.col("key").str.contains(r"^\p{L}+$") & ~pl.col("key").is_in([*lexicon.parents])
     models = models.filter(~guessed | (pl.col("kind").n_unique().over("family") > 1))
     words = tokenise(models["shown"]).filter(~in_dictionary(pl.col("word")), ~pl.col("mark"))
-    coined = pl.int_range(pl.len()).is_in(words["row"].implode()) & english[models["item"]]
+    coined = pl.int_range(pl.len()).is_in(words["row"].implode()) & pl.Series(english[models["item"]])
     spoken = titles.str.contains(_SPEAKS_OF_FIT).gather(models["item"])
     models = models.with_columns(earnest=pl.col("explicit") | pl.col("key").str.contains(r"\d") | coined | spoken)
     earnest = pl.col("earnest")
@@ -130,7 +130,9 @@ def learn_bindings(
     related = related.filter(pl.all_horizontal(pl.col("kind", "other_kind").is_in(names.implode())))
     one, two = (sparse.ints(names.search_sorted(related[side])) for side in ("kind", "other_kind"))
     needing = known | (share(listing) > 0)
-    partners += sparse.matrix(one, two, needing[one] & needing[two] & ~(device[one] & device[two]), overlap.shape)
+    partners = partners + sparse.matrix(
+        one, two, needing[one] & needing[two] & ~(device[one] & device[two]), overlap.shape
+    )
     group = connected_components(sparse.with_values(partners, partners.data), directed=False)[1]
 
     bound = candidate & (np.bincount(group)[group] > 1)

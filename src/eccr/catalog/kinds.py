@@ -46,7 +46,17 @@ class Kinds:
     def general(self) -> pl.Series:
         """The shipped kind whose marks and purpose hold for each product."""
         known = pl.col("kind_name").is_in(shipped.kinds()["kind"].implode())
-        return self.table.select(pl.when(known).then("kind_name").otherwise("shipped_kind")).to_series()
+        # Our reading holds for a supplied kind where most of that kind's products are read alike.
+        agreed = pl.len().over("kind_name", "shipped_kind") >= pl.len().over("kind_name") / 2
+        return self.table.select(pl.when(known).then("kind_name").when(agreed).then("shipped_kind")).to_series()
+
+    @cached_property
+    def consumable(self) -> Flags:
+        """The products that are eaten or used on the body, or of an unknown kind among mostly such."""
+        kinds = shipped.kinds()
+        of_kind = kinds["trade"].is_in(shipped.words("consumable_trades"))
+        found = self.general.replace_strict(kinds["kind"], of_kind, default=None, return_dtype=pl.Boolean)
+        return found.fill_null(2 * found.sum() > found.count()).to_numpy()
 
     def marked(self, mark: str) -> Flags:
         return shipped.marked(self.general, mark).to_numpy()

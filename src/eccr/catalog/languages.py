@@ -25,7 +25,9 @@ def _vocabulary() -> pl.DataFrame:
     parts = []
     for code in shipped.languages().keys() - {ENGLISH}:
         texts = shipped.translation(code).select(text=pl.concat_list("names", "purpose")).explode("text")["text"]
-        linking = pl.Series([*shipped.words(f"prepositions.{code}"), *shipped.words(f"conjunctions.{code}")], dtype=str)
+        linking = pl.Series(
+            [*shipped.words(f"prepositions.{code}"), *shipped.words(f"conjunctions.{code}")], dtype=pl.String
+        )
         words = pl.concat([texts, linking]).str.extract_all(rf"[{UNSPACED}]|\p{{L}}{{3,}}").explode().unique()
         parts.append(pl.select(beginning=folded(pl.lit(words)).str.head(_BEGINNING), language=pl.lit(code)).unique())
     return pl.concat(parts).drop_nulls().with_columns(weight=1 / pl.len().over("beginning").sqrt())

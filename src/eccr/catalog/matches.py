@@ -11,6 +11,7 @@ import polars as pl
 from eccr import sparse
 from eccr.catalog.kinds import Kinds
 from eccr.catalog.models import Lexicon
+from eccr.catalog.names import english_names
 from eccr.catalog.words import LONGEST_PHRASE, find_phrases, in_dictionary, listed, neighbour, numbered, stems
 from eccr.config import MatchSettings
 from eccr.inputs.headers import snake_case
@@ -42,6 +43,7 @@ _PRIVATE = (
 _USUAL_LIFT = {"brand": 4.0, "range": 8.0, "name": 8.0, "pattern": 4.0, "colour": 2.0}
 _IMPORTANT_LIFT = 1.5
 _NAME_LIFT = 8.0
+_ONE_KIND = 0.6  # of the titles that have a word
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,10 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     found = found.filter(
         pl.col("kind").n_unique().over("value") > 1, pl.len().over("value") <= 20 + len(kinds.kind) / 40
     )
+    # A word that mostly goes with one kind describes that kind, and the rest are misreadings.
+    found = found.filter(
+        pl.len().over("value", "kind").max().over("value") <= (_ONE_KIND * pl.len().over("value")).clip(2)
+    )
     numbers, values = numbered(found["value"])
     seen, expected = sharing_lift(sparse.matrix(found["item"], numbers, 1, (len(kinds.kind), len(values))), pairs)
     found = found.with_columns(lift=((seen + 0.5) / (expected + 0.5))[numbers], expected=expected[numbers])
@@ -169,7 +175,7 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     # Two words that open the titles of several kinds are a name in any shop: "Harbour Kings" and its expansion.
     untested |= (pl.col("expected") < 0.5) & pl.col("value").str.contains(" ") & pl.col("opens").all().over("value")
     kept_to = pl.col("lift") >= pl.col("lift").quantile(0.6).clip(_NAME_LIFT)
-    found = found.filter(kept_to | untested, ~in_dictionary(pl.col("value"), 0.5))
+    found = found.filter(kept_to | untested, ~pl.col("value").is_in(english_names()))
     # Where a pair of words is a name, its words are not.
     inside = (
         found.filter(pl.col("value").str.contains(" ")).select("item", pl.col("value").str.split(" ")).explode("value")
@@ -218,6 +224,10 @@ def mine_matches(
         table = pl.concat([table, mined.join(table, on=["item", "attribute"], how="anti")])
         table = pl.concat([table, _names(tokens, table, kinds, lexicon, pairs)])
     table = table.filter(~pl.col("value").is_in(ignored), ~stems(table["attribute"]).is_in(ignored))
+    # The mustard of a dressing is no colour.
+    table = table.filter(
+        ~pl.col("attribute").is_in(["colour", "pattern", "material"]) | pl.Series(~kinds.consumable[table["item"]])
+    )
     table = table.sort("shown").with_columns(shown=pl.col("shown").mode().min().over("attribute", "value"))
     table = table.unique(["item", "attribute", "value"]).sort("item", "attribute", "value")
     table = table.with_columns(kind=pl.Series(kinds.kind[table["item"]], dtype=pl.Int64))
@@ -234,6 +244,14 @@ def mine_matches(
     important = pl.coalesce(by_name, (pl.col("lift") >= _IMPORTANT_LIFT) & (rarity > np.log(1.5)) & ~plain)
     weight = important * pl.col("lift").clip(_IMPORTANT_LIFT, 20).log() * rarity.clip(0.1)
     return Matches(table.with_columns(weight=weight).select(*MATCHES).cast(MATCHES), size)
+
+
+def brands_named(titles: pl.Series, matches: Matches) -> Flags:
+    """Which titles have their product's brand. One that only a column names may be the wholesaler."""
+    brands = matches.table.filter(attribute="brand")
+    title = pl.lit(titles[brands["item"]]).str.to_lowercase()
+    named = title.str.contains(pl.col("shown").str.to_lowercase(), literal=True)
+    return np.bincount(brands.filter(named)["item"], minlength=len(titles)) > 0
 
 
 def known_matches(catalog: Catalog, tokens: pl.DataFrame, known: Matches) -> pl.DataFrame:

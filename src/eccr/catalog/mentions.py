@@ -24,7 +24,7 @@ _DOUBTS = {
     "apart": 0.9,
     "inflected": 0.8,  # stems run words together, such as Spanish "plato" and "plata"
 }
-# Share of a catalog's words in no known language. Brands reach the first; at the second, a short name is a false friend.
+# Shares of a catalog's words in no known language. Brands reach the first; at the second, short names are chance.
 _STRANGE = (0.45, 0.7)
 _SHORT = 6  # letters
 
@@ -51,7 +51,7 @@ def shop_labels(products: pl.DataFrame) -> pl.DataFrame:
 
 
 def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
-    """The names in each text (`row`), read in English and in its own language, with the `chance` that they are meant."""
+    """The names in each text (`row`), read in English and in its own language, and the `chance` that each is meant."""
     tokens = tokenise(texts)
     spoken = languages_of(tokens, len(texts), shares)
     foreign = spoken["chance"].to_numpy()

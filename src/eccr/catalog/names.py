@@ -99,7 +99,7 @@ def _name_words(language: str) -> pl.DataFrame:
 
 
 def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
-    """Each word's place (`at`) and `clause`. It is an `aside` after a preposition, and `open` if a noun could follow."""
+    """Each word's place (`at`) and `clause`. It is an `aside` after a preposition, and `open` if a noun may follow."""
     word, before, after = pl.col("word"), neighbour("word", -1), neighbour("word", 1)
     # The preposition of "snap on case" and "3 in 1" brings in no other thing.
     particle = pl.any_horizontal(
@@ -123,7 +123,7 @@ def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
 
 
 def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
-    """Each name in each text (`row`), with its kind's `number`. Places come in the `order` in which they could be the head.
+    """Each name in each text (`row`), with its kind's `number`. The likeliest head is first in `order`.
 
     A name's words may stand `apart`, as in "cycling winter gloves". One inside a longer name does not count.
     """
@@ -158,9 +158,11 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     found = found.drop("name").hstack(_names(language)[found["name"]])
     places = found.select("start", "end").unique()
     spelt = places.with_columns(at=pl.int_ranges("start", pl.col("end") + 1)).explode("at").drop_nulls()
-    spelt = spelt.hstack(words.select("written", "word")[spelt["at"]]).group_by("start", "end")
+    spelt = spelt.hstack(words.select("written", "word")[spelt["at"]])
     found = found.join(
-        spelt.agg(said=pl.col("written").str.to_lowercase().str.join(" "), phrase=pl.col("word").str.join(" ")),
+        spelt.group_by("start", "end").agg(
+            said=pl.col("written").str.to_lowercase().str.join(" "), phrase=pl.col("word").str.join(" ")
+        ),
         on=["start", "end"],
     )
     side = 1 if grammar.head == "first" else -1

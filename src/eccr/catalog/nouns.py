@@ -6,7 +6,6 @@ from eccr.catalog.kinds import Kinds
 from eccr.knowledge import shipped
 from eccr.knowledge.shipped import ENGLISH
 
-_SINGULAR = r"(?i)([su']s|lens|canvas|atlas|gas|chamois|tennis|thermos|series|[^s])$"
 _SURE = 0.7
 
 
@@ -24,7 +23,7 @@ def head_words(mentions: pl.DataFrame, kinds: pl.Series) -> list[str]:
 
 
 def choose_nouns(mentions: pl.DataFrame, kinds: Kinds) -> pl.DataFrame:
-    """Each product's English `noun`, from its title or type or else as it was supplied, and whether that is `plural`."""
+    """Each product's English `noun`, from its title or type, or as supplied."""
     heads = _naming(mentions, kinds.kind_name).filter(
         pl.col("field").is_in(["title", "type"]), ~pl.any_horizontal("apart", "aside", "open"), language=ENGLISH
     )
@@ -33,4 +32,4 @@ def choose_nouns(mentions: pl.DataFrame, kinds: Kinds) -> pl.DataFrame:
     read = pl.repeat(None, len(kinds.kind), dtype=pl.String, eager=True).scatter(heads["row"], said)
     supplied = ~pl.col("source").is_in(["shipped", "student"])
     noun = pl.when(supplied).then("kind_name").when(pl.col("sureness") >= _SURE).then(read)
-    return kinds.table.select(noun=noun, plural=~noun.str.contains(_SINGULAR).fill_null(True))
+    return kinds.table.select(noun=noun)

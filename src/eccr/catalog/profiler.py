@@ -14,7 +14,7 @@ from eccr.catalog.fit_mining import Described, learn_fit_rules, read_fits
 from eccr.catalog.fit_rules import FitRules
 from eccr.catalog.kinds import Kinds, Reading, Students, leaf_labels, settle_kinds
 from eccr.catalog.languages import language_shares, languages_of, with_english_cues
-from eccr.catalog.matches import Matches, known_matches, mine_matches
+from eccr.catalog.matches import Matches, brands_named, known_matches, mine_matches
 from eccr.catalog.mentions import find_mentions, shop_labels
 from eccr.catalog.models import Lexicon
 from eccr.catalog.nouns import choose_nouns, head_words
@@ -115,10 +115,11 @@ def profile_catalog(
         kind=kinds.kind,
         shop_type=types,
         wording=numbered(cores)[0],
-        is_product=(pl.col("is_product") & ~not_products) | real,
+        is_product=(pl.col("is_product") & pl.Series(~not_products)) | real,
         sales=sales,
     )
     matches = mine_matches(catalog, tokens, kinds, types, lexicon, pairs, config.matches)
+    table = table.with_columns(brand_named=brands_named(products["title"], matches))
     profiles = Profiles(table.select(*PROFILES).cast(PROFILES), fits, matches, relations, variant_lists)
     return profiles, Profiler(languages, sense, rules)
 
@@ -149,7 +150,9 @@ def profile_newcomer(
         numbers[name] = known.relations.width
         relations = pl.concat([relations, stated_relations(kinds.names, knowledge)])
     row = _table(described, mentions, supplied, fits)
-    row = row.with_columns(kind=numbers.get(name, -1), shop_type=-1, wording=-1, sellable=False, sales=0)
+    row = row.with_columns(
+        kind=numbers.get(name, -1), shop_type=-1, wording=-1, sellable=False, sales=0, brand_named=False
+    )
     products = pl.concat([known.products, row.select(*PROFILES).cast(PROFILES)])
     number = pl.lit(size, pl.Int32)
     stated = pl.concat([known.fits.table.filter(pl.col("list") < size), fits.table.with_columns(list=number)])

@@ -28,7 +28,7 @@ PROFILES = pl.Schema(
         "set": pl.String(),  # as supplied
         "restricted": pl.String(),
         "noun": pl.String(),
-        "plural": pl.Boolean(),
+        "brand_named": pl.Boolean(),  # its title has its brand
         "audience": pl.Int32(),  # one bit for each group that the product is for; 0 for anyone
         "is_product": pl.Boolean(),  # false for fees and for what comes with every order
         "sellable": pl.Boolean(),
@@ -97,16 +97,6 @@ class Profiles:
         )
 
     @cached_property
-    def consumable(self) -> Flags:
-        """The products that are eaten or used on the body. One of an unknown kind counts as most of the shop does."""
-        kinds = shipped.kinds()
-        of_kind = kinds["trade"].is_in(shipped.words("consumable_trades"))
-        found = self.products["shipped_kind"].replace_strict(
-            kinds["kind"], of_kind, default=None, return_dtype=pl.Boolean
-        )
-        return found.fill_null(2 * found.sum() > found.count()).to_numpy()
-
-    @cached_property
     def in_ranges(self) -> Flags:
         """The products of kinds that are sold in matching ranges."""
         return shipped.marked(self.products["shipped_kind"], "range").to_numpy()
@@ -171,7 +161,7 @@ class Profiles:
         return np.asarray(complement & ((self.fit(items, others) > 0) | self.match(items, others)))
 
     def recommendable(self, lists: Ints, others: Ints) -> Flags:
-        """Not the anchor's kind, not a wrong fit, not restricted, and for sale. Stock is checked when a list is read."""
+        """Not the anchor's kind, not a wrong fit, not restricted, and for sale. Stock is checked in serving."""
         barred = self.same_kind(lists, others) | (self.fit(lists, others) < 0) | self.restricted(lists, others)
         return np.asarray(~barred & self.offered[others])
 

@@ -14,7 +14,7 @@ from eccr.sparse import Ints, Matrix
 
 def stated_relations(kinds: pl.Series, knowledge: Knowledge) -> pl.DataFrame:
     """Rows of `RELATIONS` from these kinds, best first. Those to kinds that the shop lacks are kept for their ranks."""
-    general = shipped.relations().with_columns(source=pl.lit("shipped"))
+    general = shipped.relations().drop("sure").with_columns(source=pl.lit("shipped"))
     known = Knowledge(relations=pl.concat([RELATIONS.to_frame(), general, knowledge.relations], how="diagonal"))
     rows = known.latest_relations().filter(pl.col("kind").is_in(kinds.implode()))
     return rows.unique(["kind", "other_kind"], keep="first", maintain_order=True)
@@ -58,9 +58,10 @@ class Relations:
         return self._matrix(1 / (1 + self.numbered["place"] / 7))
 
     @cached_property
-    def leading(self) -> Matrix:
-        """1 for the first that the shop stocks, a half for the second, and so on."""
-        return self._matrix(self.numbered.select(1 / (1 + pl.int_range(pl.len()).over("kind"))).to_series())
+    def agreed(self) -> Matrix:
+        """1 for the relations that the shipped table is sure of."""
+        pairs = self.numbered.join(shipped.relations(), on=["kind", "other_kind"], how="left", maintain_order="left")
+        return self._matrix(pairs["sure"].fill_null(False))
 
     @cached_property
     def company(self) -> Matrix:

@@ -37,7 +37,7 @@ def _shown(value: str, dimension: Dimension) -> str:
 
 
 def read_sizes(catalog: Catalog, kinds: Kinds) -> pl.DataFrame:
-    """Rows of `SIZES`. Where a product has a column for a dimension, that is read as any fit column is, and not here."""
+    """Rows of `SIZES`. A product's column for a dimension wins, and is read as any fit column is."""
     options = catalog.attributes.filter(pl.col("variant").is_not_null()).select("item", "variant", text="value")
     titles = catalog.products.select(item=pl.row_index().cast(pl.Int32), variant=pl.lit(None, pl.Int32), text="title")
     texts, rows = pl.concat([titles, options]).drop_nulls("text"), []

@@ -1,4 +1,4 @@
-"""Products as vectors of terms, and each one's nearest others, in time that grows with the catalog and not its square."""
+"""Products as vectors of terms, and each one's nearest others, in time that grows only with the catalog's size."""
 
 from dataclasses import dataclass
 from functools import cached_property

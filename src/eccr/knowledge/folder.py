@@ -10,8 +10,10 @@ from eccr.inputs.tables import read_table
 from eccr.inputs.values import booleans
 from eccr.inputs.wording import count, examples
 from eccr.knowledge.tables import PAIRS, PRODUCTS, RELATIONS, RESTRICTIONS, Knowledge
+from eccr.knowledge.templates import read_templates
 
 FILES = {"products": "products.csv", "relations": "kinds.csv", "pairs": "pairs.csv"}
+SENTENCES = "reasons.po"
 _SCHEMAS = {"products": PRODUCTS, "relations": RELATIONS, "pairs": PAIRS}
 _REQUIRED = {"products": ["item_id"], "relations": ["kind", "other_kind"], "pairs": ["item_id", "other_id", "good"]}
 _OWN_GUESSES = ["shipped", "student", "orders", "config"]  # each fit makes them again
@@ -68,6 +70,8 @@ def read_knowledge(folder: Path) -> Knowledge:
     """What a person wrote or edited there, and what a teacher had said. Our own unedited guesses are passed over."""
     present = {path.name.lower(): path for path in folder.iterdir()} if folder.is_dir() else {}
     tables = {name: _read(present[file], name) for name, file in FILES.items() if file in present}
+    if SENTENCES in present:
+        tables["templates"] = read_templates(present[SENTENCES])
     if not tables:
         raise InputError(f"{folder}: is no knowledge folder, which holds products.csv, kinds.csv or both.")
     if "products" in tables:

@@ -54,10 +54,12 @@ def kinds() -> pl.DataFrame:
 
 @cache
 def relations() -> pl.DataFrame:
-    """`kind`, `other_kind` and `same_set`, best first."""
+    """`kind`, `other_kind`, `same_set` and whether the relation is `sure`, best first."""
     table = kinds().select("kind", other_kind="goes_with").explode("other_kind").drop_nulls()
     other = pl.col("other_kind")
-    return table.with_columns(other.str.strip_suffix("*"), same_set=other.str.ends_with("*"))
+    return table.with_columns(
+        other.str.strip_chars_end("*?"), same_set=other.str.ends_with("*"), sure=~other.str.ends_with("?")
+    )
 
 
 def marked(names: pl.Series, mark: str) -> pl.Series:
@@ -99,7 +101,7 @@ def goods() -> pl.DataFrame:
 
 @cache
 def words(name: str) -> frozenset[str]:
-    """One list of `words.toml`, such as "colours", with all its parts. "fit_cues.en" is one part, which may be empty."""
+    """One list of `words.toml`, such as "colours", with all its parts. "fit_cues.en" is one, and may be empty."""
     entry = _toml("words")
     for key in name.split("."):
         entry = entry.get(key, "")

@@ -1,6 +1,6 @@
 """The one shape of knowledge, whoever supplied it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Self
 
 import polars as pl
@@ -34,6 +34,8 @@ RELATIONS = pl.Schema(
 )
 # Verdicts on single pairs, in one direction.
 PAIRS = pl.Schema({"item_id": pl.String(), "other_id": pl.String(), "good": pl.Boolean(), "source": pl.String()})
+# Sentences of reasons, in place of the shipped ones.
+TEMPLATES = pl.Schema({"id": pl.String(), "text": pl.String(), "source": pl.String()})
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,10 @@ class Knowledge:
     products: pl.DataFrame = field(default_factory=PRODUCTS.to_frame)
     relations: pl.DataFrame = field(default_factory=RELATIONS.to_frame)
     pairs: pl.DataFrame = field(default_factory=PAIRS.to_frame)
+    templates: pl.DataFrame = field(default_factory=TEMPLATES.to_frame)
 
     def tables(self) -> dict[str, pl.DataFrame]:
-        return {"products": self.products, "relations": self.relations, "pairs": self.pairs}
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def of_source(self, source: str) -> Self:
         return type(self)(*(table.filter(source=source) for table in self.tables().values()))

@@ -47,8 +47,7 @@ def _facts(row: Mapping[str, Any]) -> set[str]:
         "fit": row["fit_on"] is not None,
         "merchant": row["fit_on"] == "merchant",
         "match": row["match_on"] is not None,
-        # The evidence sentence says only "Also lime" where that may be a flavour rather than a colour.
-        row["match_on"]: row["match_on"] in _ATTRIBUTES and not (row["reason"] or "").startswith("Also "),
+        row["match_on"]: row["match_on"] in _ATTRIBUTES,
         "bought": row["orders"] is not None,
         "often": (row["orders"] or 0) >= OFTEN,
         "kinds": row["kinds_source"] is not None,

@@ -11,6 +11,7 @@ import polars as pl
 from eccr import sparse
 from eccr.behaviour.graphs import Graph
 from eccr.behaviour.holdout import Holdout
+from eccr.knowledge.shipped import ENGLISH
 from eccr.language_model.compatibility import predict_fits
 from eccr.language_model.network import Network
 from eccr.language_model.predictor import Predictor
@@ -131,7 +132,9 @@ class Job:
                 lists, count = rerank(lists, chosen, self.study, predictor, blend.weight, _RERANKING * patience)
             self.tables[table] = lists
             self.account.append(f"{_NAMES[table]}: {_verdict(blend, count, len(chosen), fresh=fresh)}")
-        if student.settings.teacher.model:
+        if self.study.wording.language != ENGLISH:
+            self.account.append("Reasons: unchanged. The model writes only English.")
+        elif student.settings.teacher.model:
             self._reword(predictor, _REWORDING * patience)
         else:
             self.account.append("Reasons: unchanged. Without a --teacher, the model can only learn to repeat them.")

@@ -6,6 +6,7 @@ from eccr.behaviour.counter import Counter
 from eccr.behaviour.graphs import Graphs
 from eccr.catalog.profiles import Profiles
 from eccr.inputs.wording import count, examples
+from eccr.lists.wording import Wording
 from eccr.ranking.ranker import Ranker
 
 _SURE = 0.7
@@ -24,7 +25,7 @@ def what_was_left_out(products: pl.DataFrame, profiles: Profiles, graphs: Graphs
 
 
 def what_was_made(
-    products: pl.DataFrame, profiles: Profiles, graphs: Graphs, ranker: Ranker, lists: pl.LazyFrame
+    products: pl.DataFrame, profiles: Profiles, graphs: Graphs, ranker: Ranker, wording: Wording, lists: pl.LazyFrame
 ) -> list[str]:
     table = profiles.products.with_columns(products["available"], item=pl.row_index().cast(pl.Int32))
     on_sale = table.filter("is_product", "sellable", "available")
@@ -37,6 +38,8 @@ def what_was_made(
         classes = ", ".join(on_sale["restricted"].drop_nulls().unique().sort())
         lines.append(f"Restricted, and so kept out of most lists: {count(restricted, 'product')} ({classes}).")
     lines.append(f"Substitutes are {graphs.substitutes_rule}.")
+    if not wording.templates:
+        lines.append("eccr cannot write this catalog's language, so reasons are only what a teacher or you supply.")
     has_history = bool(graphs.co_purchase.counts.nnz)
     if not ranker.weights:
         history = "Too little history" if has_history else "No history"

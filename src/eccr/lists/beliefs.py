@@ -3,7 +3,6 @@
 import polars as pl
 
 from eccr.catalog.audiences import audience_names
-from eccr.knowledge import shipped
 from eccr.knowledge.tables import NOT_A_PRODUCT, PAIRS, PRODUCTS, RELATIONS, Knowledge
 from eccr.lists.saved import Saved
 from eccr.store.shops import stored_knowledge
@@ -55,8 +54,8 @@ def beliefs(version: Version) -> Knowledge:
     cells = {name: pl.when(told.is_not_null()).then(given[name]).otherwise(guess) for name, guess in own.items()}
     products = rows.with_columns(**cells, source=pl.coalesce(told, "source")).select(*PRODUCTS)
 
-    purposes = shipped.kinds().select(other_kind="kind", purpose="purpose")
-    relations = all_relations(saved).join(purposes, on="other_kind", how="left", maintain_order="left")
+    relations = all_relations(saved)
+    relations = relations.with_columns(purpose=saved.wording.purposes(relations["other_kind"]))
     # A supplied list may name kinds that the shop has run out of, or none at all.
     stated = supplied.latest_relations()
     relations = (

@@ -11,6 +11,7 @@ from eccr.config import ListSettings
 from eccr.lists.facts import with_facts
 from eccr.lists.scoring import Scorer
 from eccr.lists.selection import shortlist
+from eccr.lists.wording import Wording
 from eccr.progress import stage
 from eccr.ranking.ranker import Ranker
 from eccr.sparse import Ints, Matrix
@@ -24,7 +25,13 @@ def title_numbers(titles: pl.Series) -> Ints:
 
 
 def build_lists(
-    scorer: Scorer, ranker: Ranker, lists: Ints, titles: pl.Series, held: list[Matrix], settings: ListSettings
+    scorer: Scorer,
+    ranker: Ranker,
+    wording: Wording,
+    lists: Ints,
+    titles: pl.Series,
+    held: list[Matrix],
+    settings: ListSettings,
 ) -> Iterator[list[pl.DataFrame]]:
     """The rows of both tables, for one batch of `lists` after another. `held` has each table's steady places so far."""
     paths, numbers = scorer.paths, title_numbers(titles)
@@ -45,4 +52,4 @@ def build_lists(
         blocks = sparse.in_blocks(block, len(lists), size, advance)
         while batch := list(islice(blocks, _BATCH // size + 1)):
             learnt = paths.signals.kind_rates.learnt
-            yield [with_facts(pl.concat(rows), paths.profiles, learnt) for rows in zip(*batch, strict=True)]
+            yield [with_facts(pl.concat(rows), paths.profiles, learnt, wording) for rows in zip(*batch, strict=True)]

@@ -30,7 +30,11 @@ def table(version: Version, name: str) -> pl.DataFrame:
     if name == "profiles":
         sureness = _SURENESS * (pl.col("kind") >= 0)
         stored = stored.with_columns(sureness=sureness, source=pl.lit("shipped"), shipped_kind="kind_name")
-        return stored.with_columns(wording=-1, set=None, restricted=None, lot=0).select(*PROFILES).cast(PROFILES)
+        return (
+            stored.with_columns(wording=-1, set=None, restricted=None, lot=0, brand_named=False)
+            .select(*PROFILES)
+            .cast(PROFILES)
+        )
     return stored.with_columns(passive=False, proves=True) if name == "fits" else stored
 
 

@@ -37,25 +37,30 @@ def gate_features(
     branded, fit = profiles.matches.share(items, others, "brand"), profiles.fit(lists, others) > 0
     agree = fit | (sparse.overlaps(fits.families, fits.families, lists, others)[0] > 0)
     ranged = profiles.in_ranges[items] & profiles.in_ranges[others]
-    beyond = (together.count - 2 * together.expected - 1).clip(0) * (together.is_link == 0)
+    beyond = (together.orders - together.expected - 1).clip(0) * (together.is_link == 0)
     particular = np.sqrt(beyond / np.sqrt((sales[items] + _SLACK_ORDERS) * (sales[others] + _SLACK_ORDERS)))
-    lift = np.log(values_at(rates.lift, mine, theirs).clip(1))
+    # In large baskets everything meets. What makes a pair convincing is its part in all that the anchor is bought with.
+    dominant = beyond / (together.company + 2 * _SLACK_ORDERS) * (1 - likeness) ** 2
+    lift, share = np.log(values_at(rates.lift, mine, theirs).clip(1)), values_at(rates.learnt, mine, theirs)
     company = sparse.overlaps(relations.company, relations.company, mine.clip(0), theirs.clip(0))[0]
     return {
         "related": profiles.relation(items, others) >= 0,
         "base": np.ones(len(items)),
         "supplied": supplied,
         "place": values_at(relations.wanted, mine, theirs) * ~supplied,
-        "first_places": values_at(relations.leading, mine, theirs),
+        "agreed": values_at(relations.agreed, mine, theirs) * ~supplied,
         "same_trade": (profiles.trades[items] == profiles.trades[others]) * known * ~supplied,
         "mutual": (relations.rows(theirs, mine) >= 0) * known,
+        "mutual_agreed": values_at(relations.agreed, theirs, mine) * known * ~supplied,
         "company": company * known,
         "anchor_sure": np.log(sure.clip(_LEAST_SURE)),
         "other_sure": np.log(other_sure.clip(_LEAST_SURE)),
         "known": known,
         "at_home": np.log(profiles.at_home[items] * profiles.at_home[others]),
         "supplied_set": (sets[items] >= 0) & (sets[items] == sets[others]),
-        "same_name": named,
+        "same_name": named * known,
+        "name_bought": named * known * (together.orders > 2 * together.expected + 1),
+        "words": np.sqrt(likeness) * ~supplied,
         "same_range": named & ranged,
         "same_brand": branded,
         "fit": fit,
@@ -68,9 +73,12 @@ def gate_features(
         "same_type": (profiles.types[items] >= 0) & (profiles.types[items] == profiles.types[others]) & ~supplied,
         "link": together.is_link,
         "bought": particular,
-        "bought_unknown": particular * (1 - known),
+        "bought_alike": particular * likeness,
+        "dominant": dominant,
+        "dominant_unknown": dominant * (1 - known),
         "kind_lift": lift,
-        "kind_share": np.sqrt(values_at(rates.learnt, mine, theirs)),
+        "kind_share": np.sqrt(share),
+        "kind_share_unknown": share * lift.clip(0, 1) * (1 - known),
     }
 
 

@@ -53,7 +53,7 @@ class Judge:
         pairs = pairs.with_columns(
             score=0.0, confidence=None, orders=pl.col("value").ceil(), via=unknown, via_other=unknown
         )
-        return with_facts(pairs, self.profiles, self._learnt)
+        return with_facts(pairs, self.profiles, self._learnt, self.saved.wording)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -87,7 +87,7 @@ class Judge:
         if chances[0] >= least:
             return confidence, [f"Its confidence of {confidence:.2f} is enough, but likelier products filled the list."]
         too_low = f"Its confidence is {confidence:.2f}, and it takes {least:g} (lists.min_confidence)."
-        return confidence, [too_low, *what_it_lacked(features, mine, theirs, float(together.count[0]))]
+        return confidence, [too_low, *what_it_lacked(features, mine, theirs, float(together.orders[0]))]
 
     def objections(self, anchor: int, other: int) -> list[str]:
         """Why `other` can never be in the anchor's list."""

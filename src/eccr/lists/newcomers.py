@@ -57,4 +57,4 @@ class Newcomers:
         scored = scorer.scored(anchors, self._saved.ranker, settings)
         scored = scored.with_columns(title=self._titles[sparse.ints(scored["other"])], held=False)
         rows = shortlist(scored, settings.depth, settings.variety)
-        return with_facts(rows, profiles, signals.kind_rates.learnt).drop_nulls("reason")
+        return with_facts(rows, profiles, signals.kind_rates.learnt, self._saved.wording)

@@ -13,18 +13,21 @@ from eccr.catalog.profiler import Profiler
 from eccr.catalog.profiles import TABLES, Profiles
 from eccr.catalog.recognition import ShopSense
 from eccr.catalog.terms import TermIndex
+from eccr.knowledge.shipped import ENGLISH
 from eccr.lists import format_1
 from eccr.lists.scoring import Scorer
 from eccr.lists.stages import VERDICTS, Understood
+from eccr.lists.wording import Wording
 from eccr.ranking.ranker import Ranker
 from eccr.ranking.signals import Signals, from_arrays, to_arrays
+from eccr.store.shops import stored_knowledge
 from eccr.store.versions import Draft, Version
 
 _RULE_TABLES = ("names", "bindings", "column_values")
 
 
 def write_saved(draft: Draft, understood: Understood, scorer: Scorer, ranker: Ranker, verdicts: pl.DataFrame) -> None:
-    profiles, profiler, titles, _ = understood
+    profiles, profiler, titles, *_ = understood
     rules, signals = profiler.fit_rules, scorer.paths.signals
     assert scorer.graphs is not None
     tables = profiles.to_tables() | {f"fit_{name}": getattr(rules, name) for name in _RULE_TABLES}
@@ -64,6 +67,10 @@ class Saved:
     @cached_property
     def verdicts(self) -> pl.DataFrame:
         return self.version.table("verdicts") if self.version.has("verdicts") else VERDICTS.to_frame()
+
+    @cached_property
+    def wording(self) -> Wording:
+        return Wording.of(self.version.json("about").get("language", ENGLISH), stored_knowledge(self.version))
 
     @cached_property
     def ranker(self) -> Ranker:

@@ -52,7 +52,7 @@ class Scorer:
         """Pairs that need to share a model, where one names none, and nobody has shown that they work together."""
         profiles = self.paths.profiles
         return np.asarray(
-            profiles.fits.doubtful(lists, others) & (profiles.fit(lists, others) == 0) & (together.count < 2)
+            profiles.fits.doubtful(lists, others) & (profiles.fit(lists, others) == 0) & (together.orders < 2)
         )
 
     def gated(self, anchors: Anchors, least: float, known: int = KNOWN, total: int = CANDIDATES) -> Gated:
@@ -88,7 +88,7 @@ class Scorer:
                 "other": others,
                 "odds": sparse.floats(gated.confidence**_CARE * odds * (1 - _LUCK * luck)),
                 "confidence": gated.confidence,
-                "orders": np.ceil(gated.together.count).astype(np.int32),
+                "orders": np.ceil(gated.together.orders).astype(np.int32),
                 "via": via,
                 "via_other": via_other,
                 "kind": profiles.kinds[others],

@@ -6,13 +6,13 @@ import polars as pl
 from eccr import sparse
 from eccr.sparse import Floats, Ints, compiled
 
-STEADY_PLACES = 3  # the first places of a list, which a refit changes only for good cause
+FIRST_PLACES = 3  # what most shoppers see of a list. They are varied, and a refit changes them only for good cause.
 _GOOD_CAUSE = 3.0  # times the odds of the product that holds one
 
 
 @compiled
 def _sort_down(scores: Floats, rows: Ints, start: int, stop: int) -> None:
-    # Lists are short, and nearly in order the second time.
+    # Lists are short.
     for i in range(start + 1, stop):
         row, j = rows[i], i
         while j > start and scores[rows[j - 1]] < scores[row]:
@@ -23,8 +23,11 @@ def _sort_down(scores: Floats, rows: Ints, start: int, stop: int) -> None:
 
 @compiled
 def _pick(lists: Ints, scores: Floats, kinds: Ints, titles: Ints, depth: int, keep: float, rows: Ints) -> int:
-    """Lowers `scores` for repeats of a kind, and moves each list's chosen `rows` to the front. Returns how many."""
-    repeats, listed_in = np.zeros(kinds.max() + 2, np.int32), np.full(titles.max() + 1, -1, np.int32)
+    """Moves each list's chosen `rows` to the front, and returns how many.
+
+    For each of the first places, a product's score is lowered by `keep` for every one of its kind above it.
+    """
+    listed_in = np.full(titles.max() + 1, -1, np.int32)
     start = stop = total = 0
     while start < len(lists):
         while stop < len(lists) and lists[stop] == lists[start]:
@@ -32,16 +35,21 @@ def _pick(lists: Ints, scores: Floats, kinds: Ints, titles: Ints, depth: int, ke
         _sort_down(scores, rows, start, stop)
         end = total
         for i in range(start, stop):
-            row = rows[i]
-            if listed_in[titles[row]] != start:
-                listed_in[titles[row]] = start
-                scores[row] *= keep ** repeats[kinds[row] + 1]
-                repeats[kinds[row] + 1] += kinds[row] >= 0
-                rows[end] = row
+            if listed_in[titles[rows[i]]] != start:
+                listed_in[titles[rows[i]]], rows[end] = start, rows[i]
                 end += 1
-        for i in range(total, end):
-            repeats[kinds[rows[i]] + 1] = 0
-        _sort_down(scores, rows, total, end)
+        for place in range(total + 1, min(end, total + FIRST_PLACES)):
+            best, most = place, -1.0
+            for i in range(place, end):
+                score = scores[rows[i]]
+                for above in range(total, place):
+                    score *= keep if kinds[rows[above]] == kinds[rows[i]] >= 0 else 1.0
+                if score > most:
+                    best, most = i, score
+            chosen = rows[best]
+            for i in range(best, place, -1):
+                rows[i] = rows[i - 1]
+            rows[place] = chosen
         start, total = stop, min(end, total + depth)
     return total
 
@@ -50,18 +58,13 @@ def shortlist(scored: pl.DataFrame, depth: int, variety: float) -> pl.DataFrame:
     """The best `depth` rows of each list, in order, with no title twice.
 
     `scored` is grouped by `list`. It has `odds`, the other product's `kind` and `title` as numbers, and whether it
-    `held` one of the steady places before. Those win close calls, and each place keeps the score that it would have had.
+    `held` one of the first places before. A place's `score` comes from the list's odds in falling order.
     """
     if scored.is_empty():
         return scored.with_columns(score=0.0)
     lists, kinds, titles = (sparse.ints(scored[name]) for name in ("list", "kind", "title"))
-
-    def picked(scores: pl.Series) -> tuple[Ints, Floats]:
-        lowered, rows = sparse.floats(scores).copy(), np.arange(len(scored), dtype=np.int32)
-        rows = rows[: _pick(lists, lowered, kinds, titles, depth, 1.0 - variety, rows)]
-        return rows, lowered[rows]
-
-    rows, odds = picked(scored["odds"])
-    if scored["held"].any():
-        rows, _ = picked(scored["odds"] * (1 + (_GOOD_CAUSE - 1) * scored["held"]))
-    return scored[rows].with_columns(score=odds / (1 + odds))
+    claims = sparse.floats(scored["odds"] * (1 + (_GOOD_CAUSE - 1) * scored["held"]))
+    rows = np.arange(len(scored), dtype=np.int32)
+    chosen = scored[rows[: _pick(lists, claims, kinds, titles, depth, 1.0 - variety, rows)]]
+    odds = pl.col("odds").sort(descending=True).over("list")
+    return chosen.with_columns(score=odds / (1 + odds))

@@ -21,6 +21,7 @@ from eccr.knowledge.tables import Knowledge
 from eccr.lists.building import build_lists
 from eccr.lists.scoring import Scorer
 from eccr.lists.training import train_ranker
+from eccr.lists.wording import Wording, catalog_language
 from eccr.progress import stage
 from eccr.ranking.ranker import Ranker
 from eccr.ranking.signals import build_signals
@@ -38,6 +39,7 @@ class Understood(NamedTuple):
     profiler: Profiler
     titles: TermIndex
     stand_ins: Matrix
+    wording: Wording
 
 
 def make_counter(shop: Shop, tokens: pl.DataFrame, config: Config, engine: Engine, scratch: Path) -> Counter:
@@ -56,10 +58,11 @@ def understand(
     with stage("Comparing titles"):
         size = len(profiles.kinds)
         titles = TermIndex.of(title_terms(tokens, profiles), size)
-        wanted = np.arange(size if purchases.counts.nnz else 0, dtype=np.int32)  # only sales are borrowed from them
-        near = stand_ins(titles, titles.vectors[wanted], wanted, profiles)
-        near.resize((size, size))
-    return Understood(profiles, profiler, titles, near)
+        # Only sales are borrowed from stand-ins.
+        items = np.arange(size, dtype=np.int32)
+        near = stand_ins(titles, titles.vectors, items, profiles) if purchases.counts.nnz else sparse.empty(size, size)
+    language = config.reasons.language or catalog_language(profiler.languages)
+    return Understood(profiles, profiler, titles, near, Wording.of(language, knowledge))
 
 
 def pair_verdicts(shop: Shop, said: pl.DataFrame) -> pl.DataFrame:
@@ -81,7 +84,7 @@ def as_signs(verdicts: pl.DataFrame, size: int) -> Matrix:
 
 
 def make_scorer(shop: Shop, understood: Understood, graphs: Graphs, verdicts: pl.DataFrame, seed: int) -> Scorer:
-    profiles, _, titles, near = understood
+    profiles, _, titles, near, _ = understood
     signals = build_signals(profiles, graphs, titles.held, near, shop.catalog.products["available"].to_numpy(), seed)
     signs = as_signs(verdicts, len(profiles.kinds))
     return Scorer(Paths(profiles, signals, sparse.with_values(signs, signs.data > 0)), titles.vectors, signs, graphs)
@@ -103,11 +106,11 @@ def learn_ranker(
 
 
 def list_batches(
-    shop: Shop, scorer: Scorer, ranker: Ranker, config: Config, held: list[Matrix] | None = None
+    shop: Shop, scorer: Scorer, ranker: Ranker, wording: Wording, config: Config, held: list[Matrix] | None = None
 ) -> Iterator[list[pl.DataFrame]]:
     """The rows of `TABLES`, batch by batch. `held` has the pairs in each table's steady places so far."""
     profiles, size = scorer.paths.profiles, len(shop.catalog.products)
     listed = profiles.products["is_product"].to_numpy() | (scorer.graphs.ubiquitous if scorer.graphs else False)
     lists = sparse.ints(np.flatnonzero(listed[profiles.fits.owners]))
     held = held or [sparse.empty(size, size) for _ in TABLES]
-    return build_lists(scorer, ranker, lists, shop.catalog.products["title"], held, config.lists)
+    return build_lists(scorer, ranker, wording, lists, shop.catalog.products["title"], held, config.lists)

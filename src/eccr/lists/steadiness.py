@@ -5,7 +5,7 @@ import polars as pl
 from eccr import sparse
 from eccr.config import Config
 from eccr.knowledge.tables import Knowledge
-from eccr.lists.selection import STEADY_PLACES
+from eccr.lists.selection import FIRST_PLACES
 from eccr.lists.stages import TABLES
 from eccr.sparse import Matrix
 from eccr.store.layout import FORMAT
@@ -16,7 +16,7 @@ from eccr.store.versions import Version
 def held_places(
     previous: Version | None, item_ids: pl.Series, config: Config, knowledge: Knowledge, verdicts: pl.DataFrame
 ) -> list[Matrix] | None:
-    """For each table, products x products. Whoever changes a setting or a relation wants new lists, so none is held then."""
+    """For each table, products x products. None after a change of settings or relations, which asks for new lists."""
     if (
         previous is None
         or previous.format != FORMAT
@@ -38,7 +38,7 @@ def held_places(
             .collect()
         )
         rows = rows.filter(pl.col("list") < len(before), before["available"].gather(rows["other"]))
-        rows = rows.filter(pl.int_range(pl.len()).over("list") < STEADY_PLACES)
+        rows = rows.filter(pl.int_range(pl.len()).over("list") < FIRST_PLACES)
         pairs = pl.DataFrame({"item": now[rows["list"]], "other": now[rows["other"]]}).drop_nulls()
         pairs = pairs.filter(~pl.col("item").is_in(reopened))
         held.append(sparse.matrix(pairs["item"], pairs["other"], 1, (size, size)))

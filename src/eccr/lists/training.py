@@ -14,7 +14,8 @@ from eccr.ranking.ranker import Ranker, TrainingSet
 
 _SENSIBLE = 0.25  # lower than the usual threshold, so that the ranker also knows the pairs just under it
 _MOST_ANCHORS, _WRONG_PER_RIGHT = 8000, 10  # more take longer and teach no more
-_ENOUGH_PAIRS, _MOST_SPLITS = 5000, 8
+_ENOUGH_PAIRS, _MOST_SPLITS = 4000, 6
+_COSTLY_PAIRS = 1_000_000  # hidden ones, from which another split costs more than it teaches
 
 
 def _training_set(scorer: Scorer, hidden: Graph, least: float, seed: int) -> TrainingSet:
@@ -36,13 +37,14 @@ def train_ranker(
     split: Callable[[int], Holdout], count: Callable[[History], Graphs], scorer_for: Callable[[Graphs], Scorer],
     min_confidence: float, seed: int,
 ) -> Ranker:  # fmt: skip
-    """`split` hides another slice of the history for each turn. A small shop takes several, to have enough to learn from."""
+    """`split` hides another slice of the history for each turn. A small shop takes several."""
     parts: list[TrainingSet] = []
     for turn in range(_MOST_SPLITS):
         holdout = split(turn)
         hidden = count(holdout.hidden).co_purchase
         parts.append(_training_set(scorer_for(count(holdout.visible)), hidden, min(min_confidence, _SENSIBLE), seed))
         # One draw of links makes a few products new, and the ranker would learn those by heart.
-        if sum(np.count_nonzero(part.right) for part in parts) >= _ENOUGH_PAIRS and (turn or hidden.groups):
+        enough = sum(np.count_nonzero(part.right) for part in parts) >= _ENOUGH_PAIRS and (turn or hidden.groups)
+        if enough or hidden.counts.nnz >= _COSTLY_PAIRS:
             break
     return Ranker.trained(parts, seed)

@@ -1,107 +1,114 @@
-"""One sentence for the shopper, from a pair's facts alone. Sales figures never appear in it."""
+"""A reason for the shopper: what the product does, and then one checkable fact. Sales figures never appear in it."""
 
 import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 import polars as pl
 
 from eccr.catalog.models import FILLERS
+from eccr.catalog.profiles import Profiles
 from eccr.knowledge import shipped
+from eccr.knowledge.shipped import ENGLISH
+from eccr.knowledge.tables import Knowledge
+from eccr.knowledge.templates import PLACE, shipped_templates
 
 OFTEN = 3  # orders
-_LONGEST_VALUE = 4  # words, so that no sentence passes 25
+PINNED = "Picked by the shop to go with this."
+_SURE = 0.6  # a purpose is said only of a product whose kind is that sure
+_LONGEST_VALUE = 8  # words
+_UNREAD = 0.6  # the share of a catalog's words in no known language, from which its own language is none of ours
 
-# What shoppers did, strongest first, and the sentence for it. Each has a place for `this` product and for `yours`.
-_SUPPORT = {
-    "Shoppers often buy {this} with {yours}.": pl.col("orders") >= OFTEN,
-    "Shoppers have bought {this} with {yours}.": pl.col("orders") > 0,
-    "Shoppers who chose something like {yours} also picked {this}.": pl.col("via") >= 0,
-    "Shoppers have paired {yours} with something like {this}.": pl.col("via_other") >= 0,
-    "{This} {goes} well with {yours}.": pl.col("kinds_source") != "orders",
-    "Shoppers who chose something like {yours} also picked something like {this}.": pl.col("kinds_source") == "orders",
+# Each fact's sentences. Neighbours in a list take turns, so that they do not read alike.
+_SENTENCES = {
+    "your_device": ["Fits your {value}.", "Made for your {value}."],
+    "same_device": ["Fits the {value} too.", "Also made for the {value}."],
+    "the_device": ["The matching model: {value}."],
+    "size": ["Also {value}, so the two fit.", "Matches in size or fitting: {value}."],
+    "merchant": ["Confirmed by the shop as compatible."],
+    "range": ["From the same {value} range.", "Part of the {value} range too."],
+    "brand": ["Also by {value}."],
+    "colour": ["In matching {value}."],
+    "material": ["In matching {value}."],
+    "pattern": ["In the same {value} pattern."],
+    "name": ["Also carries the {value} name."],
+    "column": ["Same {attribute}: {value}."],
+    "often": ["The two are often bought together.", "Shoppers often buy both."],
+    "bought": ["Shoppers have bought the two together."],
+    "kinds_bought": ["Shoppers pair products like these two."],
+    "related": ["A natural companion to this product."],
 }
-_BOUGHT_OFTEN, _BOUGHT = 0, 1
-_PLACE = r"\{(\w+)\}"
+_SLIGHT = ("brand", "colour", "material", "often")  # worth saying once in a while, and not under every product
+TURNS = 6
 
-# All that a sentence depends on.
+# All that a reason depends on.
 WORDED = {
-    **{name: pl.col(name) for name in ("anchor", "anchor_plural", "anchor_is_device", "noun", "plural", "is_device")},
-    **{name: pl.col(name) for name in ("fit_on", "fit_value", "match_on", "match_value", "consumable")},
-    "support": pl.coalesce(pl.when(holds).then(rank) for rank, holds in enumerate(_SUPPORT.values())),
+    **{name: pl.col(name) for name in ("purpose", "fit_on", "fit_value", "match_on", "match_value", "kinds_source")},
+    **{name: pl.col(name) for name in ("anchor_is_device", "is_device", "brand_named")},
+    "orders": pl.when(pl.col("orders") >= OFTEN).then(OFTEN).otherwise(pl.col("orders").clip(0, 1)).fill_null(0),
+    "turn": pl.int_range(pl.len()).over("list") % TURNS,
 }
 
 
-def _short(column: str) -> pl.Expr:
-    return pl.when(pl.col(column).str.count_matches(r"\S+") <= _LONGEST_VALUE).then(column)
+def catalog_language(shares: Mapping[str, float]) -> str | None:
+    """The language of most titles, if it is one that eccr reads."""
+    return None if shares["unknown"] >= _UNREAD else max(shipped.languages(), key=shares.__getitem__)
 
 
-def _numbered(one: str, several: str, plural: str | pl.Expr = "plural") -> pl.Expr:
-    return pl.when(plural).then(pl.lit(several)).otherwise(pl.lit(one))
+@dataclass(frozen=True)
+class Wording:
+    language: str | None
+    templates: dict[str, str]
 
+    @classmethod
+    def of(cls, language: str | None, knowledge: Knowledge) -> Self:
+        return cls(language, shipped_templates(language) | dict(knowledge.templates.select("id", "text").iter_rows()))
 
-def _fit(yours: pl.Expr) -> pl.Expr:
-    on, value = pl.col("fit_on"), pl.col("fit_value")
-    value = pl.when(value.str.count_matches(r"\S+") <= 2 * _LONGEST_VALUE).then(value)
-    return (
-        pl.when(on == "merchant")
-        .then(pl.format("Confirmed by the shop to work with {}", yours))
-        .when(on != "model")
-        .then(pl.format("Shares the {} {} with {}", _short("fit_value"), _attribute("fit_on"), yours))
-        .when(pl.col("anchor_is_device") & ~pl.col("is_device"))
-        .then(pl.format("Fits your {}", value))
-        .when("is_device")
-        .then(pl.format("The {} that {} {}", value, yours, _numbered("fits", "fit", "anchor_plural")))
-        .otherwise(pl.format("Fits the {}, like {}", value, yours))
-    )
+    def purposes(self, kinds: pl.Series) -> pl.Series:
+        """What each of these shipped kinds does, where the language has it."""
+        if self.language not in shipped.languages():
+            return kinds.clear(len(kinds))
+        table = shipped.translation(self.language or ENGLISH)
+        return kinds.replace_strict(table["kind"], table["purpose"], default=None, return_dtype=pl.String)
 
+    def product_purposes(self, profiles: Profiles) -> pl.Series:
+        kinds = profiles.products.select(pl.when(pl.col("sureness") >= _SURE).then("shipped_kind")).to_series()
+        return self.purposes(kinds)
 
-def _attribute(column: str) -> pl.Expr:
-    words = pl.col(column).str.replace_all("_", " ")
-    return pl.when(words.str.count_matches(" ") < _LONGEST_VALUE - 1).then(words)
+    def _facts(self, pair: Mapping[str, Any]) -> list[tuple[str, str]]:
+        """What could be said of a pair, with its value, most telling first."""
+        facts, fit, match = [], pair["fit_value"], pair["match_value"]
+        if pair["fit_on"] == "merchant":
+            facts.append(("merchant", ""))
+        elif pair["fit_on"] == "model":
+            role = "the_device" if pair["is_device"] else "your_device" if pair["anchor_is_device"] else "same_device"
+            facts.append((role, fit))
+        elif fit and (self.language == ENGLISH or not re.search(r"[ -][a-z]{4}", fit)):  # "9-speed" is English
+            facts.append(("size", fit))
+        on, called_for = pair["match_on"], pair["kinds_source"] not in (None, "orders")
+        # A shop's "vendor" may be its wholesaler, and a word that two titles share may be chance.
+        doubtful = (on == "brand" and not pair["brand_named"]) or (
+            on == "name" and (called_for or match.lower() in FILLERS)
+        )
+        if on and not doubtful:
+            lower = on in ("colour", "material", "pattern") and self.language != "de"
+            facts.append((on if on in _SENTENCES and on != "size" else "column", match.lower() if lower else match))
+        facts += [("often", "")] * (pair["orders"] >= OFTEN)
+        if pair["purpose"] is None or not called_for:
+            facts += [("bought", "")] * (pair["orders"] > 0)
+            facts += [("related" if called_for else "kinds_bought", "")] * (pair["kinds_source"] is not None)
+        elif pair["turn"] % 3:
+            facts = [fact for fact in facts if fact[0] not in _SLIGHT]
+        return [(name, value) for name, value in facts if len(value.split()) <= _LONGEST_VALUE]
 
-
-def _match(yours: pl.Expr) -> pl.Expr:
-    on, value = pl.col("match_on"), _short("match_value")
-    lower = value.str.to_lowercase()
-    # The mustard of a dressing is no colour, and a title that starts with "Blue" may not be by the maker of that name.
-    ambiguous = pl.col("consumable") & on.is_in(["colour", "pattern", "material"])
-    ambiguous |= (on == "brand") & lower.is_in(shipped.words("colours") | shipped.words("materials"))
-    return (
-        pl.when(ambiguous)
-        .then(pl.format("Also {}, like {}", lower, yours))
-        .when(on == "brand")
-        .then(pl.format("From {}, like {}", value, yours))
-        .when(on == "range")
-        .then(pl.format("From the {} range, like {}", value, yours))
-        .when(on == "colour")
-        .then(pl.format("Comes in {} to match {}", lower, yours))
-        .when(on == "pattern")
-        .then(pl.format("Shares the {} pattern of {}", lower, yours))
-        .when(on == "material")
-        .then(pl.format("In {}, like {}", lower, yours))
-        .when(on == "name")  # a range, a maker or just a word: only that both titles have it is sure
-        .then(pl.format("Has {} in its name, like {}", pl.when(~lower.is_in(FILLERS)).then(value), yours))
-        .otherwise(pl.format("Has the same {} as {} ({})", _attribute("match_on"), yours, value))
-    )
-
-
-def _filled(template: str, **parts: pl.Expr) -> pl.Expr:
-    return pl.format(re.sub(_PLACE, "{}", template), *(parts[name] for name in re.findall(_PLACE, template)))
-
-
-def reason() -> pl.Expr:
-    """A fit or a match leads, and what shoppers did follows. Without either, the sentence names both products."""
-    yours = pl.format("your {}", _short("anchor").fill_null("item"))
-    this = pl.format("{} {}", _numbered("this", "these"), _short("noun")).fill_null("this")
-    goes = _numbered("goes", "go", this.str.starts_with("these"))
-    parts = {"yours": yours, "this": this, "This": "T" + this.str.slice(1), "goes": goes}
-    lead, support = pl.coalesce(_fit(yours), _match(yours)), pl.col("support")
-    led = (
-        pl.when(support == _BOUGHT_OFTEN)
-        .then(pl.format("{}, and often bought with {}.", lead, _numbered("it", "them", "anchor_plural")))
-        .when(support == _BOUGHT)
-        .then(pl.format("{}, and shoppers have bought the two together.", lead))
-        .otherwise(pl.format("{}.", lead))
-    )
-    unled = (pl.when(support == rank).then(_filled(text, **parts)) for rank, text in enumerate(_SUPPORT))
-    unworded = pl.when(pl.any_horizontal(pl.col("fit_on", "match_on").is_not_null()))
-    return pl.coalesce(led, *unled, unworded.then(pl.format("Has a detail in common with {}.", yours)))
+    def reason(self, pair: Mapping[str, Any]) -> str | None:
+        """From the values of `WORDED`. None where nothing can be said in the shop's language."""
+        purpose = pair["purpose"]
+        sentences = [purpose + "." * (purpose[-1] not in ".!。！")] if purpose else []
+        for name, value in self._facts(pair)[:1]:
+            text = self.templates.get(_SENTENCES[name][pair["turn"] % len(_SENTENCES[name])], "")
+            places = {"value": value, "attribute": (pair["match_on"] or "").replace("_", " ")}
+            text = PLACE.sub(lambda found, places=places: places[found[1]], text)  # type: ignore[misc]
+            sentences += [text[:1].upper() + text[1:]] * bool(text)
+        return " ".join(sentences) or None

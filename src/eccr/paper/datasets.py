@@ -88,7 +88,9 @@ def _explained(pairs: pl.DataFrame, study: Study) -> pl.DataFrame:
         list="item", score=0.0, confidence=None, orders=np.ceil(orders), via=unknown, via_other=unknown
     )
     kinds = int(study.profiles.kinds.max(initial=0)) + 1
-    return with_facts(rows, study.profiles, sparse.empty(kinds, kinds)).hstack(pairs.select("item", "split"))
+    return with_facts(rows, study.profiles, sparse.empty(kinds, kinds), study.wording).hstack(
+        pairs.select("item", "split")
+    )
 
 
 def _at_most(table: pl.DataFrame, most: pl.Expr | int, random: np.random.Generator) -> pl.DataFrame:

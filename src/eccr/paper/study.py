@@ -20,6 +20,7 @@ from eccr.inputs.shop import History, Shop
 from eccr.knowledge.tables import PAIRS, Knowledge
 from eccr.lists import stages
 from eccr.lists.scoring import Scorer
+from eccr.lists.wording import Wording
 from eccr.ranking.titles import stand_ins
 from eccr.sparse import Matrix
 from eccr.store.shops import stored_knowledge, stored_shop
@@ -66,9 +67,13 @@ class Study:
     def profiles(self) -> Profiles:
         return self._understood.profiles
 
+    @property
+    def wording(self) -> Wording:
+        return self._understood.wording
+
     @cached_property
     def near_titles(self) -> Matrix:
-        profiles, _, titles, near = self._understood
+        profiles, _, titles, near, _ = self._understood
         return near if near.nnz else stand_ins(titles, titles.vectors, np.arange(self.size, dtype=np.int32), profiles)
 
     @cached_property
@@ -96,7 +101,8 @@ class Study:
         config = self.config.model_copy(update={"lists": settings})
         ranker = stages.learn_ranker(self.shop, self._understood, self.counter, self.count, config)
         return [
-            pl.concat(parts) for parts in zip(*stages.list_batches(self.shop, self.scorer, ranker, config), strict=True)
+            pl.concat(parts)
+            for parts in zip(*stages.list_batches(self.shop, self.scorer, ranker, self.wording, config), strict=True)
         ]
 
     @cached_property

@@ -24,7 +24,7 @@ class Candidates(NamedTuple):
     blend: Floats
 
     def where(self, kept: Flags) -> "Candidates":
-        return Candidates(*(values[kept] for values in self))
+        return Candidates._make(values[kept] for values in self)
 
 
 @compiled

@@ -19,11 +19,12 @@ _HALF_AN_ORDER, _HALF_A_RECENT_ONE = 0.5, 0.03  # added to both sides of a lift,
 class Together(NamedTuple):
     """What the history says of some pairs themselves."""
 
-    count: Floats
+    orders: Floats
     expected: Floats
     is_link: np.ndarray
     recent: Floats
     viewed: Floats
+    company: Floats  # the anchor's count with all products
 
     @classmethod
     def never(cls, size: int) -> "Together":
@@ -34,7 +35,14 @@ class Together(NamedTuple):
         purchases = graphs.co_purchase
         count, viewed = (values_at(graph.counts, items, others) for graph in (purchases, graphs.co_view))
         recent = values_at(purchases.recent_counts, items, others)
-        return cls(count, purchases.expected(items, others), purchases.is_link(items, others), recent, viewed)
+        return cls(
+            count,
+            purchases.expected(items, others),
+            purchases.is_link(items, others),
+            recent,
+            viewed,
+            purchases.company[items],
+        )
 
     def where(self, kept: np.ndarray) -> "Together":
         return Together(*(values[kept] for values in self))
@@ -52,7 +60,7 @@ def _behaviour(paths: Paths, anchors: Anchors, pairs: Candidates, together: Toge
     theirs = {name: values[others] for name, values in signals.standing.items()}
     mine = {name: (anchors.own @ signals.standing[name])[rows] for name in (*_OF_THE_ANCHOR, "recent_share")}
     own, borrowed = anchors.own @ signals.anchor_factors, anchors.lookalikes @ signals.anchor_factors
-    count, lately = together.count, mine["recent_share"] * theirs["recent_share"] * signals.standing["sales"].sum()
+    count, lately = together.orders, mine["recent_share"] * theirs["recent_share"] * signals.standing["sales"].sum()
     return theirs | {
         **{f"anchor_{name}": mine[name] for name in _OF_THE_ANCHOR},
         "age_gap": np.abs(mine["age"] - theirs["age"]),

@@ -38,6 +38,7 @@ class Lookup:
         self.stored = StoredLists(version, "new_lists" if new_only else "lists", products.ids)
         self._products, self._judge, self._new_only = products, judge, new_only
         self._items, self._lists = products.items.data, products.lists.data
+        self._pinned_reason: str = version.json("about").get("pinned_reason", PINNED_REASON)
         self._pins: dict[tuple[int, int], Recommendation | None] = {}
 
     def single(self, shelf: Shelf, unit: int, k: int, unwanted: Unwanted = None) -> Found:
@@ -153,7 +154,7 @@ class Lookup:
 
     def _judged_pin(self, unit: int, other: int) -> Recommendation | None:
         """A pin keeps the facts of its stored row. One without a row may have become a wrong fit since it was made."""
-        reason, facts = PINNED_REASON, Evidence()
+        reason, facts = self._pinned_reason, Evidence()
         stored = ((b, r) for b, rows in self.stored.parts(self._lists[unit]) for r in rows if b.others[r] == other)
         if place := next(stored, None):
             reason, facts = place[0].reason(place[1]), place[0].evidence(place[1])
