@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,11 @@ class Config(Settings):
     fit: FitSettings = FitSettings()
     matches: MatchSettings = MatchSettings()
     lists: ListSettings = ListSettings()
+
+    @property
+    def named_columns(self) -> list[str]:
+        """The attributes that the merchant made public by naming them."""
+        return [*self.inputs.public_columns, *self.fit.columns, *chain(*self.matches.important.values())]
 
 
 ConfigSource = Config | Mapping[str, Any] | str | PathLike[str] | None

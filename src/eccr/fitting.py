@@ -1,7 +1,7 @@
 """`fit`: from a shop's files to a new version in its model folder."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -11,13 +11,15 @@ import polars as pl
 from eccr import sparse
 from eccr.behaviour.engine import workspace
 from eccr.catalog.checks import check_names
-from eccr.config import ConfigSource, read_config
+from eccr.config import ConfigSource
 from eccr.inputs.read import read_shop
 from eccr.inputs.tables import Source
 from eccr.language_model.stored import carry_over
 from eccr.lists.account import account_of
 from eccr.pipeline import LABELS, Pipeline
 from eccr.progress import stage
+from eccr.refit.changes import check_changes
+from eccr.refit.memory import Memory, last_fit
 from eccr.serving import Model
 from eccr.store.layout import Folder, fingerprint
 from eccr.store.scratch import Scratch
@@ -39,17 +41,24 @@ def fit(
     engine: str = "duckdb",
     model: Folder | None = None,
     fictional: bool = False,
+    forget: str | Collection[str] = (),
+    allow_shrink: bool = False,
 ) -> Model:
     """Build every product's list from paths or pandas, Polars or Arrow tables.
 
     The model is saved in the folder `model`. Without one, it lasts as long as the returned object.
+    The folder remembers `config` and `compatible` until they are given anew or named in `forget`. A refit on far less
+    data than the last one is refused, unless `allow_shrink`.
     """
-    settings, started = read_config(config), time.time()
+    started = time.time()
     temporary = Scratch() if model is None else None
     folder = temporary.path if temporary else Path(model or "")
     check_writable(folder)
+    last = last_fit(folder)
+    memory = Memory(last, forget, config=config, compatible=compatible)
+    settings = memory.settings
     orders, events, links = _several(orders), _several(events), _several(links)
-    with workspace(settings.behaviour, engine) as (counter, scratch):
+    with memory.named_in_errors(), workspace(settings.behaviour, engine) as (counter, scratch):
         shop, account = read_shop(
             catalog=catalog,
             orders=orders,
@@ -60,13 +69,17 @@ def fit(
             engine=counter,
             scratch=scratch,
         )
-        check_names(shop.catalog, settings)
+        shop = memory.restored(shop)
+        account += memory.account + check_changes(last, shop, has_catalog=catalog is not None, allow=allow_shrink)
+        if not memory.keeps("config"):  # a remembered setting waits for its product's return, as a rule does
+            check_names(shop.catalog, settings)
         pipeline = Pipeline(shop, settings, counter, scratch, _labels(folder, shop.catalog.products["item_id"]))
         account += account_of(pipeline)
         about = {
             "platform": shop.catalog.platform,
             "config": settings.model_dump(mode="json"),
             "fictional": fictional,
+            "has_catalog": catalog is not None,
             # Stock updates made after the catalog was exported still hold.
             "catalog_read_at": min([started, *(Path(file).stat().st_mtime for file in _files([catalog]))]),
             "inputs": [fingerprint(file) for file in _files([catalog, compatible, *orders, *events, *links])],
@@ -75,6 +88,7 @@ def fit(
         with stage("Saving"), new_version(folder) as draft:
             account += carry_over(folder, draft)
             draft.write_json("about", about | {"account": account})
+            memory.write(draft, shop)
             _write(draft, pipeline)
     return Model(open_version(folder), keep=temporary)
 

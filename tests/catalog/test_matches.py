@@ -83,7 +83,7 @@ def test_a_range_is_mined_from_titles():
 
 
 def test_the_merchant_s_own_columns_are_never_a_match():
-    columns = ["Supplier", "Internal notes", "Warehouse", "Created by", "Glaze"]
+    columns = ["Supplier", "Internal notes", "Warehouse", "Created by", "Factory", "EK", "Remark 2", "Glaze"]
     titles = ["Mug", "Teapot", *FILLER]
     model = fitted(*((title, dict.fromkeys(columns, "abcde"[at // 2] * 3)) for at, title in enumerate(titles)))
     assert [row["attribute"] for row in eccr.inspect(model, "Mug")["matches"]["values"]] == ["glaze"]

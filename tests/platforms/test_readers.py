@@ -104,7 +104,7 @@ def test_a_sheet_sorted_another_way_gives_the_same_catalog(read):
     header, *rows = (OLD_HEADERS + SHOPIFY.replace(",2.png", ",")).splitlines()
     one, other = read("\n".join([header, *rows])), read("\n".join([header, *reversed(rows)]))
     assert all(getattr(one, part).equals(getattr(other, part)) for part in ("products", "variants", "attributes"))
-    assert one.listings.equals(other.listings)
+    assert one.listings.drop("options").equals(other.listings.drop("options"))  # those keep the shop's order
 
 
 def test_the_config_can_choose_columns(read):

@@ -33,11 +33,6 @@ _COLUMNS = {
     "pattern": r"^(pattern|print|muster|motif)$",
     "range": r"^(range|collection|series|line|product_line|serie|kollektion|gamme)$",
 }
-# Columns that are the merchant's own business, which a reason must never show to a shopper.
-_PRIVATE = (
-    r"supplier|lieferant|fournisseur|wholesal|distributor|cost|margin|profit|internal|private|_by$"
-    r"|(^|_)(notes?|comments?|buyer|owner|status|bin|warehouse|location|sales|sold)(_|$)"
-)
 # How much likelier than chance a pair shares each attribute, until behaviour says otherwise. Others start at 1.
 _USUAL_LIFT = {"brand": 4.0, "range": 8.0, "name": 8.0, "pattern": 4.0, "colour": 2.0}
 _IMPORTANT_LIFT = 1.5
@@ -97,7 +92,7 @@ def _from_columns(catalog: Catalog, kinds: Kinds, wanted: list[str]) -> pl.DataF
     asked = pl.col("attribute").is_in(wanted)
     # A shared weight, size or "yes" is no match, and neither is one of ten colours that a product comes in.
     measure = pl.col("shown").str.contains(r"(?i)^[\W\d]*\d|^(yes|no|true|false|x*[sml]|x+l)$|https?:")
-    measure = (measure & (pl.col("attribute") != "brand")) | pl.col("attribute").str.contains(f"size|weight|{_PRIVATE}")
+    measure = (measure & (pl.col("attribute") != "brand")) | pl.col("attribute").str.contains("size|weight")
     cells = cells.filter(asked | ~measure, pl.col("shown").str.len_chars() <= 40)
     cells = cells.filter(asked | (pl.len().over("item", "attribute") <= 2))
     cells = cells.with_columns(value=stems(cells["shown"]), type=kinds.shop_type[cells["item"]])

@@ -1,6 +1,6 @@
 """From a catalog, and what was bought together, to the products' profiles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,7 @@ from eccr.catalog.matches import mine_matches
 from eccr.catalog.models import Lexicon
 from eccr.catalog.profiles import PROFILES, Profiles, same_kinds
 from eccr.config import Config
+from eccr.inputs.public import public_attributes
 from eccr.inputs.shop import Shop
 from eccr.sparse import Flags, Floats, Matrix
 
@@ -48,7 +49,8 @@ def understand(
         fit_unstated=fits.unstated,
         sales=sales,
     )
-    matches = mine_matches(shop.catalog, tokens, kinds, lexicon, pairs, config.matches)
+    public = replace(shop.catalog, attributes=public_attributes(shop.catalog, config.named_columns))
+    matches = mine_matches(public, tokens, kinds, lexicon, pairs, config.matches)
     return Understanding(
         Profiles(table.select(*PROFILES).cast(PROFILES), fits, matches, variant_lists), lexicon, kinds.traits
     )

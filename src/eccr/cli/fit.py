@@ -33,6 +33,13 @@ def fit(
     compatible: Annotated[list[Path] | None, _file("Pairs that you know to fit, or not to.")] = None,
     config: Annotated[list[Path] | None, _file("Settings, in TOML.")] = None,
     engine: Annotated[Literal["duckdb", "spark"], typer.Option(help="What counts the pairs.")] = "duckdb",
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHAT", help="Drop what the folder remembers: config or compatible. Repeatable."),
+    ] = None,
+    allow_shrink: Annotated[
+        bool, typer.Option("--allow-shrink", help="Replace the model even if the files hold far less than last time.")
+    ] = False,
     model: ModelDir,
 ) -> None:
     """Learn what goes together from a shop's catalog and orders."""
@@ -47,6 +54,8 @@ def fit(
         config=_one("--config", config),
         engine=engine,
         model=model,
+        forget=forget or (),
+        allow_shrink=allow_shrink,
     )
     say_lines(fitted.account)
     say(("Saved the model in ", "green"), (str(model), "bold green"), (".", "green"))

@@ -116,7 +116,7 @@ def stock(
         updates = opened.stock.updates()
         for item_id, available in updates.items():
             say(("in   ", "green") if available else ("out  ", "red"), item_id)
-        say(f"Stock updates since the catalog was read: {len(updates):,}.")
+        say(f"Stock updates in force: {len(updates):,}.")
         return
     if file:
         from eccr.serving.stock_file import read_stock

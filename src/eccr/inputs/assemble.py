@@ -27,10 +27,15 @@ def assemble(
     products = _merge_repeats(name, _complete(products, dict(PRODUCTS)), "item_id")
     variants = _complete(variants, {"variant_id": pl.String(), **PRODUCTS}).drop_nulls("item_id")
     variants = _merge_repeats(name, variants, "variant_id")
-    parents = products.select("item_id", stocked="available", usual_price="price")
-    variants = variants.join(parents, "item_id", "left", maintain_order="left").with_columns(
-        available=pl.coalesce("available", "stocked", True), price=pl.coalesce("price", "usual_price")
+    parents = products.select("item_id", stocked="available", usual_price="price", offered="sellable")
+    variants = variants.join(parents, "item_id", "left", maintain_order="left")
+    offered = pl.coalesce("offered", pl.col("sellable").fill_null(True).any().over("item_id"))
+    variants = variants.with_columns(withheld=offered & ~pl.col("sellable").fill_null(True))
+    variants = variants.with_columns(
+        available=pl.coalesce("available", "stocked") & ~pl.col("withheld"), price=pl.coalesce("price", "usual_price")
     )
+    unknown_stock = _unknown_stock(products, variants)
+    variants = variants.with_columns(pl.col("available").fill_null(True))
     products = with_parents(products, variants).sort("item_id")
     if products.is_empty():
         raise InputError(f"{name}: has no products.")
@@ -58,7 +63,16 @@ def assemble(
         lift_shared(numbered(attributes.drop_nulls(["name", "value"])), variants).unique().sort(ATTRIBUTES.names()),
         pl.DataFrame() if listings is None else numbered(listings).sort("item", "variant", maintain_order=True),
         platform,
+        unknown_stock=unknown_stock,
+        withheld_variants=variants.filter("withheld")["variant_id"].alias("id"),
     )
+
+
+def _unknown_stock(products: pl.DataFrame, variants: pl.DataFrame) -> pl.Series:
+    """A product's stock is known only if that of all its variants is."""
+    lone, blank = products.join(variants, "item_id", "anti"), pl.col("available").is_null()
+    ids = lone.filter(blank)["item_id"], *variants.filter(blank).select("item_id", "variant_id")
+    return pl.concat(ids).unique().sort().alias("id")
 
 
 def unescaped(texts: pl.Series) -> pl.Series:

@@ -9,6 +9,7 @@ from eccr.inputs.assemble import assemble, clean_titles, plain_text
 from eccr.inputs.columns import HISTORY_MARKS, Columns, find_columns
 from eccr.inputs.files import DEEPEST_NESTING
 from eccr.inputs.headers import fold, snake_case
+from eccr.inputs.on_sale import sellable, sold_out
 from eccr.inputs.shop import Catalog
 from eccr.inputs.tables import Table
 from eccr.inputs.values import MISSING, booleans, numbers, plain, word
@@ -43,6 +44,10 @@ def read_plain_catalog(table: Table) -> tuple[Catalog, list[str]]:
     }
     rows = rows.with_columns(
         parse(cells[columns[role]]).alias(role) for role, parse in parsers.items() if role in columns
+    )
+    rows = rows.with_columns(
+        sellable(table, cells, *columns.headers.get("available", [])),
+        available=pl.when(sold_out(table, cells)).then(False).otherwise(rows.get_column("available", default=None)),
     )
     if "price" in columns and (unread := rows["price"].null_count() - cells[columns["price"]].null_count()):
         notes.append(f"{count(unread, 'price')} that could not be read")

@@ -27,7 +27,7 @@ _CATALOG = {
     "tags": "tags keywords",
     "parent_id": "parent_id parent_sku parent item_group_id",
     "available": "available is_available in_stock is_in_stock availability stock_status stock stock_quantity inventory "
-    "stock_qty stock_level quantity_in_stock inventory_quantity is_active",
+    "stock_qty stock_level quantity_in_stock inventory_quantity",
     "price": "price unit_price",
     "url": "url product_url link",
     "image": "image image_url image_link im_url",

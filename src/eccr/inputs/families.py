@@ -7,9 +7,10 @@ _INHERITED = ("description", "product_type", "categories", "tags", "url", "image
 
 def with_parents(products: pl.DataFrame, variants: pl.DataFrame) -> pl.DataFrame:
     """What a parent lacks, even a row of its own, comes from its variants. Both frames have a product's columns."""
+    shown = ~pl.col("withheld")
     families = variants.group_by("item_id").agg(
-        pl.col("title", *_INHERITED).drop_nulls().first(),
-        pl.col("price").min(),
+        pl.col("title", *_INHERITED).filter(shown).drop_nulls().first(),
+        pl.col("price").filter(shown).min(),
         pl.col("available", "sellable").fill_null(True).any(),
     )
     families = families.join(_shared_titles(variants), "item_id", "left")

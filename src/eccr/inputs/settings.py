@@ -9,7 +9,7 @@ from eccr.settings import Settings
 
 CatalogColumn = Literal[
     "item_id", "title", "description", "product_type", "categories", "tags", "parent_id", "available", "price", "url",
-    "image",
+    "image", "status",
 ]  # fmt: skip
 LineColumn = Literal[
     "order_id", "session_id", "visitor_id", "item_id", "sku", "title", "brand", "category", "price", "timestamp",
@@ -27,6 +27,7 @@ class InputSettings(Settings):
     compatible: dict[Literal["item_id", "other_id", "compatible"], str] = Field(default={})
 
     ignore_columns: list[str] = Field(default=[], description="Catalog columns that are not attributes.")
+    public_columns: list[str] = Field(default=[], description="More attributes that shoppers and a teacher may see.")
     cancelled_statuses: list[str] = Field(default=[], description="More order statuses that mean there was no sale.")
     event_names: dict[str, Literal["view", "purchase", "ignore"]] = Field(
         default={}, description="What other events mean."

@@ -41,6 +41,10 @@ LINKS = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "relation": pl.Strin
 COMPATIBLE = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "compatible": pl.Boolean()})
 
 
+def _no_ids() -> pl.Series:
+    return pl.Series("id", [], pl.String)
+
+
 @dataclass(frozen=True)
 class Catalog:
     """Products in `item_id` order, so that the order of a file's rows changes no result."""
@@ -51,6 +55,9 @@ class Catalog:
     # What a platform's import needs back: its own ids, and the links that the shop already shows.
     listings: pl.DataFrame = field(default_factory=pl.DataFrame)
     platform: str = "plain"
+    displayed: tuple[str, ...] = ()  # attributes that the platform's storefront shows, such as options
+    unknown_stock: pl.Series = field(default_factory=_no_ids)  # products and variants whose stock the file leaves open
+    withheld_variants: pl.Series = field(default_factory=_no_ids)  # drafts among the variants of products on sale
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ class Rules:
 
 
 class Stock:
-    """Availability between fits. A catalog that is read later supersedes these updates."""
+    """Availability between fits. A later catalog supersedes these updates, for the ids whose stock it states."""
 
     def __init__(self, products: Products, state: State, live: LiveShelf, read_at: float) -> None:
         self._products, self._state, self._live, self._read_at = products, state, live, read_at
@@ -93,5 +93,10 @@ class Stock:
         return [item_id for item_id, unit in units.items() if unit is None]
 
     def updates(self) -> dict[str, bool]:
-        """The updates made since the catalog was read, oldest first."""
-        return {stock_id: bool(available) for _, _, stock_id, available in self._state.stock(self._read_at)}
+        """The updates that no catalog has superseded, oldest first."""
+
+        def read_at(stock_id: str) -> float:
+            unit = self._products.find(stock_id)
+            return self._read_at if unit is None else float(self._products.stock_read_at[unit])
+
+        return {name: bool(available) for _, time, name, available in self._state.stock() if time > read_at(name)}

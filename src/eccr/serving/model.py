@@ -54,7 +54,7 @@ class Model:
         self._inputs: list[str] = about.get("inputs", [])
         self.products = Products(version)
         self.judge = judge = _lazy_judge(version)
-        self._live = LiveShelf(self.products, self.state, about["catalog_read_at"], judge)
+        self._live = LiveShelf(self.products, self.state, judge)
         self._lookups = [Lookup(version, self.products, judge, new_only) for new_only in (False, True)]
         self.rules = Rules(self.products, self.state, self._live, judge)
         self.stock = Stock(self.products, self.state, self._live, about["catalog_read_at"])
@@ -126,14 +126,18 @@ class Model:
         format: str = "table",
         slot: str = "page",
         reasons: bool = False,
+        allow_old: bool = False,
     ) -> list[str]:
-        """Write the lists as a table or for a platform's import. Returns lines that say what was written."""
+        """Write the lists as a table or for a platform's import. Returns lines that say what was written.
+
+        Without `allow_old`, a Shopify file is refused if its catalog is old enough to undo later edits.
+        """
         self._refuse_own_file(Path(out))
         if format != "table":
             from eccr.exports.platforms import export_platform
 
-            k = _count("k", k)
-            return export_platform(self, Path(out), format, k=k, slot=slot, reasons=reasons, new_only=new_only)
+            options = {"reasons": reasons, "new_only": new_only, "allow_old": allow_old}
+            return export_platform(self, Path(out), format, k=_count("k", k), slot=slot, **options)
         if slot != "page":
             raise ConfigError(f"The table export has no slot {slot!r}: slots belong to a platform's format.")
         return write_table(lambda: self.table(k, new_only), Path(out))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from eccr.errors import ConfigError, UnknownItemError
 from eccr.serving.results import Product, Variant
+from eccr.store.stock_times import stock_read_at
 from eccr.store.versions import Version
 
 LONGEST_QUERY = 500
@@ -46,6 +47,12 @@ class Products:
         self.for_sale: Mask = (self.frame["sellable"] & self.frame["is_product"]).fill_null(True).to_numpy()
         # Built backwards, so that an id which a product shares with a variant means the product.
         self._units = dict(zip(reversed(self.ids), reversed(range(len(self.ids))), strict=True))
+        # By unit: false for a draft variant, and false for anything that a shopper must not learn of.
+        drafts = version.table("withheld_variants")["id"].to_list() if version.has("withheld_variants") else []
+        self.offered: Mask = ~units["id"].is_in(drafts).to_numpy()
+        self.published: Mask = self.offered & self.frame["sellable"].fill_null(True).to_numpy()[self.items]
+        # By unit: stock updates count if they are later than this.
+        self.stock_read_at: NDArray[np.float64] = stock_read_at(version, units["id"]).to_numpy()
 
     def find(self, unit_id: str) -> int | None:
         """The unit with this id, or else the only one whose id differs from it in case or outer spaces alone."""
@@ -71,13 +78,13 @@ class Products:
             wanted[self._kinds.get(name.strip().lower(), [])] = True
         return wanted
 
-    def known_kind(self, name: str) -> str:
-        """The name as rules keep it."""
-        known = name.strip().lower()
-        if known not in self._kinds:
+    def known_kind(self, name: str, *, public: bool = False) -> str:
+        """The name as rules keep it. The `public` know only the kinds of products on sale."""
+        known, kinds = name.strip().lower(), self._public_kinds if public else self._kinds.keys()
+        if known not in kinds:
             from rapidfuzz import process
 
-            nearest = process.extract(known[:LONGEST_QUERY], sorted(self._kinds), limit=3)
+            nearest = process.extract(known[:LONGEST_QUERY], sorted(kinds), limit=3)
             near = ", ".join(repr(kind) for kind, _, _ in nearest)
             raise ConfigError(f"No kind or product type is called {name!r}." + (near and f" The nearest: {near}."))
         return known
@@ -95,7 +102,7 @@ class Products:
         texts = _among(self._by_sales if by_sales else self._by_title, among)
         holders = texts.filter(True, *(pl.col("text").str.contains(word, literal=True) for word in words))
         exact = [] if (unit := self.find(text)) is None else [int(self.items[unit])]
-        exact = [item for item in exact if among is None or among[item]]
+        exact = [item for item in exact if among is None or (among[item] and self.offered[unit])]
         found = [*dict.fromkeys([*exact, *holders["item"].head(offset + limit)])]
         return (found or self._near(" ".join(sorted(words)), offset + limit, texts))[offset : offset + limit]
 
@@ -141,6 +148,10 @@ class Products:
         names = self.frame.with_row_index("item").unpivot(["kind", "product_type"], index="item").drop_nulls()
         groups = names.group_by(pl.col("value").str.strip_chars().str.to_lowercase()).agg("item")
         return {name: items.to_numpy() for name, items in zip(groups["value"], groups["item"], strict=True)}
+
+    @cached_property
+    def _public_kinds(self) -> set[str]:
+        return {name for name, items in self._kinds.items() if self.for_sale[items].any()}
 
     @cached_property
     def _by_title(self) -> pl.DataFrame:

@@ -116,8 +116,9 @@ class Shelf:
 class LiveShelf:
     """Follows the state file, so that a write by any process counts from the next request on."""
 
-    def __init__(self, products: Products, state: State, read_at: float, judge: Callable[[], "Judge"]) -> None:
-        self._products, self._state, self._read_at, self._judge = products, state, read_at, judge
+    def __init__(self, products: Products, state: State, judge: Callable[[], "Judge"]) -> None:
+        self._products, self._state, self._judge = products, state, judge
+        self._read_at = float(products.stock_read_at.min())
         self._lock = threading.Lock()
         self._revision: tuple[Stamp, Stamp] = ((), ())
         self._stamp: Stamp | None = None
@@ -150,12 +151,13 @@ class LiveShelf:
 
 def _restocked(products: Products, before: Mask, updates: Sequence[tuple[int, float, str, int]]) -> Mask:
     """A product's update sets all its variants. After a variant's, its product is in stock if any variant is."""
-    serials, given = np.zeros(len(before), np.int64), before.copy()
-    for serial, _, stock_id, available in updates:
-        if (unit := products.find(stock_id)) is not None:
-            serials[unit], given[unit] = serial, available
-    in_stock: Mask = np.where(serials[products.items] > serials, given[products.items], given)
+    serials, times, given = np.zeros(len(before), np.int64), np.zeros(len(before)), before.copy()
+    for serial, time, stock_id, available in updates:
+        if (unit := products.find(stock_id)) is not None and time > products.stock_read_at[unit]:
+            serials[unit], times[unit], given[unit] = serial, time, available
+    inherits = (serials[products.items] > serials) & (times[products.items] > products.stock_read_at)
+    in_stock: Mask = np.where(inherits, given[products.items], given) & products.offered
     parents = products.items[products.count :]
-    changed = parents[serials[products.count :] > serials[parents]]
+    changed = parents[serials[products.count :] + serials[parents] > 0]
     in_stock[changed] = np.bincount(parents[in_stock[products.count :]], minlength=products.count)[changed] > 0
     return in_stock

@@ -10,6 +10,8 @@ _CATALOG = ("products", "variants", "attributes", "listings")
 def write_shop(draft: Draft, shop: Shop) -> None:
     for name in _CATALOG:
         draft.write_table(name, getattr(shop.catalog, name))
+    draft.write_json("displayed", shop.catalog.displayed)
+    draft.write_table("withheld_variants", shop.catalog.withheld_variants.to_frame())
     draft.write_table("compatible", shop.compatible)
     draft.write_table("links", shop.history.links)
     for name, lines in (("purchases", shop.history.purchases), ("views", shop.history.views)):
@@ -19,12 +21,16 @@ def write_shop(draft: Draft, shop: Shop) -> None:
 
 def stored_shop(version: Version) -> tuple[Shop, Config]:
     """The data and settings that `fit` was given."""
+    return stored_data(version), Config.model_validate(version.json("about")["config"])
+
+
+def stored_data(version: Version) -> Shop:
     about = version.json("about")
     products, variants, attributes, listings = map(version.table, _CATALOG)
     purchases, views = (version.path(name) if version.has(name) else None for name in ("purchases", "views"))
-    shop = Shop(
-        Catalog(products, variants, attributes, listings, about["platform"]),
+    displayed = tuple(version.json("displayed")) if version.has("displayed") else ()
+    return Shop(
+        Catalog(products, variants, attributes, listings, about["platform"], displayed),
         History(purchases, views, version.table("links")),
         version.table("compatible"),
     )
-    return shop, Config.model_validate(about["config"])

@@ -102,6 +102,14 @@ def open_version(folder: Folder) -> Version:
                 raise
 
 
+def latest_whole(folder: Folder) -> Version | None:
+    """The version in use, or if that is damaged, the one that a rollback would find."""
+    for version_id in reversed(_history(Path(folder))):
+        with suppress(ModelError):
+            return _verified(Path(folder), version_id)
+    return None
+
+
 @contextmanager
 def new_version(folder: Folder, base: Version | None = None) -> Iterator[Draft]:
     """Publish what the block writes, plus whatever else `base` holds. If the block fails, nothing changes."""

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from eccr.inputs.headers import snake_case
+from eccr.inputs.on_sale import sellable
 from eccr.inputs.platforms.sheet import Sheet, category_path, split
 from eccr.inputs.platforms.units import catalog_of
 from eccr.inputs.shop import Catalog
@@ -53,6 +54,7 @@ def read_items(table: Table) -> Catalog:
         name="title",
         price=sheet.price("sale_dates"),
         available=sheet.booleans("available"),
+        sellable=sellable(table, sheet.cells, *COLUMNS["available"]),
         product_type=own_path.list.last(),
         categories=pl.coalesce(own_path, category_path(pl.col("categories"))),
         tags=split(pl.col("tags"), ","),
@@ -67,4 +69,4 @@ def read_items(table: Table) -> Catalog:
     details = rows.select("row", detail=pl.col("product_detail").str.extract_all(_DETAIL)).explode("detail")
     name, value = (pl.col("detail").str.extract(_DETAIL, group).str.strip_chars('"') for group in (2, 3))
     details = details.select("row", name=name, value=value.str.replace_all('""', '"'))
-    return catalog_of(table, "google", rows, pl.concat([facts, details]))
+    return catalog_of(table, "google", rows, facts, displayed=details)

@@ -54,14 +54,11 @@ def read(table: Table) -> Catalog | None:
         variant_id=pl.when(variant).then("sku"),
         link_id=pl.when(~variant).then("sku"),
         name="title",
-        available=pl.col("available") & (~variant | (pl.col("stocked") & pl.col("enabled"))),
+        available=pl.col("available") & (~variant | pl.col("stocked").fill_null(True)),
+        sellable=pl.when(variant).then("enabled").otherwise("sellable"),  # a variant is never visible by itself
     )
-    facts = [
-        sheet.facts((name, table.find(name)) for name in FACT_COLUMNS),
-        _pairs(rows, "additional_attributes"),
-        _pairs(rows, "cell"),
-    ]
-    return catalog_of(table, "magento", rows, pl.concat(facts))
+    facts = [sheet.facts((name, table.find(name)) for name in FACT_COLUMNS), _pairs(rows, "additional_attributes")]
+    return catalog_of(table, "magento", rows, pl.concat(facts), displayed=_pairs(rows, "cell"))
 
 
 def _typed(sheet: Sheet) -> pl.DataFrame:
@@ -72,7 +69,7 @@ def _typed(sheet: Sheet) -> pl.DataFrame:
         # Magento fills in the first day of every special price, so only the last day tells of a passing sale.
         price=sheet.price("special_price_to_date"),
         tags=split(pl.col("tags"), ","),
-        available=untracked.fill_null(False) | sheet.booleans("available").fill_null(True),
+        available=pl.when(~untracked.fill_null(False)).then(sheet.booleans("available")),
         enabled=enabled,
         sellable=enabled
         & ~word(pl.col("visibility")).is_in(["notvisibleindividually", "search", "1", "3"]).fill_null(False)

@@ -5,13 +5,23 @@ import re
 import polars as pl
 
 from eccr.inputs.platforms.sheet import Sheet, category_path, split
-from eccr.inputs.platforms.units import catalog_of, variant_ids
+from eccr.inputs.platforms.units import OPTION_CELLS, catalog_of, variant_ids
 from eccr.inputs.shop import Catalog
 from eccr.inputs.tables import Table
 from eccr.inputs.values import YES, is_one_of, word
 
 PAGE_FIELD = "shopify--discovery--product_recommendation.complementary_products"
 CART_FIELD = "eccr.cart_products"  # Shopify has no slot of its own for the cart
+# Each listing column's metafield. A slot has its links, those of them that eccr wrote, and their reasons.
+FIELDS = {
+    "page_links": PAGE_FIELD,
+    "cart_links": CART_FIELD,
+    "page_ours": "eccr.links",
+    "cart_ours": "eccr.cart_links",
+    "page_reasons": "eccr.reasons",
+    "cart_reasons": "eccr.cart_reasons",
+}
+_HANDLE_LISTS = ("page_links", "cart_links", "page_ours", "cart_ours")
 OPTIONS = ("option1", "option2", "option3")
 COLUMNS = {
     "item_id": ("Handle", "URL handle"),
@@ -38,6 +48,7 @@ FACT_COLUMNS = {"brand": "Vendor", "gender": "Google Shopping / Gender", "age_gr
 # The label before the bracket is translated, so only the bracket identifies a metafield.
 _METAFIELD = re.compile(r"(?i)\b(product|variant)\.metafields\.([^.\s()]+\.([^\s()]+?))\)?$")
 _BOOKKEEPING = re.compile(r"--|^(eccr|global|seo|reviews|mm-google-shopping|mc-facebook)\.")
+_IS_VARIANT = pl.any_horizontal(pl.col("sku", "price", *OPTIONS).is_not_null())  # other rows are further images
 
 
 def read(table: Table) -> Catalog | None:
@@ -47,36 +58,56 @@ def read(table: Table) -> Catalog | None:
     fields = {header: found for header in table.headers if (found := _METAFIELD.search(header))}
     links = {
         slot: tuple(header for header, found in fields.items() if found[2].lower() == field)
-        for slot, field in (("page_links", PAGE_FIELD), ("cart_links", CART_FIELD))
+        for slot, field in FIELDS.items()
     }
     sheet = Sheet(table, COLUMNS | links)
     sheet.require(sheet.rows["item_id"], sheet.rows["title"].fill_null(sheet.rows["sku"]), "handle")
     rows = _typed(sheet)
     variants = _variants(rows)
 
-    def metafields(owner: str) -> pl.DataFrame:
-        kept = ((found[3], header) for header, found in fields.items() if found[1].lower() == owner)
-        facts = sheet.facts(pair for pair in kept if not _BOOKKEEPING.search(fields[pair[1]][2].lower()))
+    def metafields(owner: str, *, standard: bool = False) -> pl.DataFrame:
+        """The `standard` ones are the features in Shopify's own taxonomy. The others can hold anything."""
+        facts = sheet.facts(
+            (found[3], header)
+            for header, found in fields.items()
+            if (found[1].lower(), found[2].lower().startswith("shopify.")) == (owner, standard)
+            and not _BOOKKEEPING.search(found[2].lower())
+        )
         return facts.with_columns(split(pl.col("value").str.replace_all("\n", "; "), "; ")).explode("value")
 
     # A product's first row is also its first variant's, so products get row numbers of their own.
     own_row = pl.col("row").min().over("item_id") + len(sheet.rows)
+    own_rows = rows.select("row", own=own_row)
+
+    def of_products(facts: pl.DataFrame) -> pl.DataFrame:
+        return facts.join(own_rows, "row").select(pl.col("own").alias("row"), "name", "value")
+
     facts = sheet.facts((name, table.find(header)) for name, header in FACT_COLUMNS.items())
-    facts = pl.concat([facts, metafields("product")]).join(rows.select("row", own=own_row), "row")
     options = pl.concat(variants.select("row", "alone", name=f"{option}_name", value=option) for option in OPTIONS)
     # "Title" is the name of an option that was never named. On a lone variant it only repeats the product's title.
     options = options.filter(~(pl.col("alone") & (word(pl.col("name")) == "title"))).drop("alone")
     options = options.with_columns(pl.col("name").str.replace("(?i)^title$", "option"))
     products = rows.with_columns(row=own_row).unique(["item_id", "title"], keep="first", maintain_order=True)
     products = products.select(
-        pl.exclude("sku", "price", "available"), link_id="item_id", shop_title="title", variant_id=pl.lit(None)
-    )
+        pl.exclude("sku", "price", "available", "on_hand"),
+        link_id="item_id",
+        shop_title="title",
+        variant_id=pl.lit(None),
+    ).join(_option_cells(sheet), "item_id", "left", maintain_order="left")
     return catalog_of(
         table,
         "shopify",
-        pl.concat([products, variants.drop("description", "page_links", "cart_links")], how="diagonal_relaxed"),
-        pl.concat([facts.select(pl.col("own").alias("row"), "name", "value"), metafields("variant"), options]),
+        pl.concat([products, variants.drop("description", "status", *FIELDS)], how="diagonal_relaxed"),
+        pl.concat([of_products(pl.concat([facts, metafields("product")])), metafields("variant")]),
+        displayed=pl.concat([of_products(metafields("product", standard=True)), options]),
     )
+
+
+def _option_cells(sheet: Sheet) -> pl.DataFrame:
+    """Each product's `options`, and no row if the export was stripped of them."""
+    cells = pl.struct(sheet.column(sheet.table.find(header)).alias(header) for header in OPTION_CELLS)
+    rows = sheet.rows.with_columns(options=cells).filter(_IS_VARIANT, bool(sheet.headers["option1"]))
+    return rows.group_by("item_id").agg("options")
 
 
 def _typed(sheet: Sheet) -> pl.DataFrame:
@@ -87,23 +118,22 @@ def _typed(sheet: Sheet) -> pl.DataFrame:
 
     untracked = pl.col("tracker").is_null() & bool(sheet.headers["tracker"])
     oversold = is_one_of(word(pl.col("policy")), f"continue|1|{YES}").fill_null(False)
+    counted = pl.lit(sheet.numbers("quantity", strict=False) > 0)
     rows = sheet.rows.with_columns(
         price=sheet.numbers("price"),
-        available=untracked | oversold | (sheet.numbers("quantity", strict=False) > 0).fill_null(True),
+        available=pl.when(~untracked & counted.is_not_null()).then(oversold | counted),
+        on_hand=untracked | counted,
         published=sheet.booleans("published"),
         gift_card=sheet.booleans("gift_card"),
         sku=pl.col("sku").str.strip_prefix("'").replace("", None),  # Shopify's guard against spreadsheets
     ).drop_nulls("item_id")
     rows = rows.with_columns(
         first("description", "product_type", "categories", "google_category", "tags", "image", "url", "status"),
-        first("published", "gift_card", "page_links", "cart_links", *(f"{option}_name" for option in OPTIONS)),
+        first("published", "gift_card", *FIELDS, *(f"{option}_name" for option in OPTIONS)),
         title=pl.coalesce("title", first("title")),
     )
     return rows.with_columns(
-        *(
-            sheet.links(slot, split(pl.col(slot).str.replace_all(r"[,\s]", ";"), ";"))
-            for slot in ("page_links", "cart_links")
-        ),
+        *(sheet.links(name, split(pl.col(name).str.replace_all(r"[,\s]", ";"), ";")) for name in _HANDLE_LISTS),
         categories=pl.coalesce(category_path(pl.col("categories")), category_path(pl.col("google_category"))),
         tags=split(pl.col("tags"), ","),
         sellable=(word(pl.col("status")) == "active").fill_null(True)
@@ -113,7 +143,7 @@ def _typed(sheet: Sheet) -> pl.DataFrame:
 
 
 def _variants(rows: pl.DataFrame) -> pl.DataFrame:
-    rows = rows.filter(pl.any_horizontal(pl.col("sku", "price", *OPTIONS).is_not_null()))
+    rows = rows.filter(_IS_VARIANT)
     rows = rows.unique(["item_id", "sku", *OPTIONS], keep="first", maintain_order=True)
     rows = rows.with_columns(option1=pl.when(word(pl.col("option1")) != "defaulttitle").then("option1"))
 

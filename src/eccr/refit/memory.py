@@ -1,0 +1,98 @@
+"""What a model folder remembers from one fit to the next. It lies in each version, so a rollback restores it too."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import polars as pl
+
+from eccr.config import Config, ConfigSource, read_config
+from eccr.errors import ConfigError, InputError
+from eccr.inputs.shop import COMPATIBLE, Shop
+from eccr.inputs.wording import count
+from eccr.store.layout import Folder
+from eccr.store.stock_times import write_unknown_stock
+from eccr.store.versions import Draft, Version, latest_whole
+
+FORGETTABLE = ("config", "compatible")
+_SETTINGS = "given_config"  # without the defaults, so that those can change with a release
+_VERDICTS = "compatible_ids"  # by id, so that a pair waits for a product that has left the catalog
+_ENDS = {"item": "item_id", "other": "other_id"}
+
+
+def last_fit(folder: Folder) -> Version | None:
+    """The demo's is none: it has nothing to hand on, and nothing to lose."""
+    version = latest_whole(folder)
+    return None if version is None or version.json("about")["fictional"] else version
+
+
+class Memory:
+    """Each of `FORGETTABLE` comes from the `last` fit, unless it is given anew or named in `forget`."""
+
+    def __init__(
+        self, last: Version | None, forget: str | Collection[str], *, config: ConfigSource, **given: object
+    ) -> None:
+        dropped = {forget} if isinstance(forget, str) else set(forget)
+        if unknown := dropped.difference(FORGETTABLE):
+            raise ConfigError(f"There is no {min(unknown)!r} to forget. Choose from {', '.join(FORGETTABLE)}.")
+        dropped.update(name for name, source in (given | {"config": config}).items() if source is not None)
+        self._last, self._kept = last, set() if last is None else set(FORGETTABLE) - dropped
+        self._verdicts = _verdicts(last) if last and self.keeps("compatible") else None
+        if last and self.keeps("config"):
+            with self.named_in_errors():
+                config = _settings(last)
+        self.settings = read_config(config)
+        if self.settings == Config():
+            self._kept.discard("config")
+
+    def keeps(self, name: str) -> bool:
+        return name in self._kept
+
+    @property
+    def account(self) -> list[str]:
+        kept = {"config": "config"} if self.keeps("config") else {}
+        if self._verdicts is not None and len(self._verdicts):
+            kept["compatible"] = f"verdicts on {count(len(self._verdicts) // 2, 'pair')}"
+        return [f"Kept the last fit's {what}. To drop that, add `--forget {name}`." for name, what in kept.items()]
+
+    @contextmanager
+    def named_in_errors(self) -> Iterator[None]:
+        """A message about a setting would puzzle someone who gave no config."""
+        try:
+            yield
+        except (ConfigError, InputError) as error:
+            if not self.keeps("config"):
+                raise
+            advice = "The last fit's config is in use: give a new --config, or drop it with `--forget config`."
+            raise type(error)(f"{error} {advice}") from None
+
+    def restored(self, shop: Shop) -> Shop:
+        """The shop with the remembered verdicts on the products that it has."""
+        if self._verdicts is None:
+            return shop
+        ids = shop.catalog.products["item_id"]
+        numbers = pl.int_range(len(ids), eager=True)
+        ends = {end: pl.col(name).replace_strict(ids, numbers, default=None) for end, name in _ENDS.items()}
+        return replace(
+            shop, compatible=self._verdicts.select(**ends, compatible="compatible").drop_nulls().cast(COMPATIBLE)
+        )
+
+    def write(self, draft: Draft, shop: Shop) -> None:
+        draft.write_json(_SETTINGS, self.settings.model_dump(mode="json", exclude_unset=True))
+        given = _by_id(shop.compatible, shop.catalog.products["item_id"])
+        draft.write_table(_VERDICTS, given if self._verdicts is None else self._verdicts)
+        write_unknown_stock(draft, shop.catalog.unknown_stock, self._last)
+
+
+def _settings(version: Version) -> Config:
+    return read_config(version.json(_SETTINGS) if version.has(_SETTINGS) else version.json("about")["config"])
+
+
+def _verdicts(version: Version) -> pl.DataFrame:
+    if version.has(_VERDICTS):
+        return version.table(_VERDICTS)
+    return _by_id(version.table("compatible"), version.table("products", ["item_id"])["item_id"])
+
+
+def _by_id(verdicts: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    return verdicts.select(*(ids.gather(verdicts[end]).alias(name) for end, name in _ENDS.items()), "compatible")
