@@ -2,6 +2,8 @@
 
 import csv
 import re
+from itertools import groupby
+from operator import itemgetter
 
 import polars as pl
 
@@ -57,7 +59,7 @@ class Shop:
         return self.links[slot].get(sku, [])
 
     def export(self):
-        rows = [self.row(sku) for sku in self.titles]
+        rows = [row for sku in self.titles for row in self.rows(sku)]
         return write_rows(self.folder / f"catalog{self.ending}", rows, "," if self.ending == ".csv" else "\t")
 
     def fit(self, **lists):
@@ -82,58 +84,111 @@ class Shop:
 
 
 class Shopify(Shop):
+    """`cells` are more cells of a product's rows, and `variants` its options' values, where it has options."""
+
     format = "shopify"
-    fields = (
+    slots = (
         ("page", "shopify--discovery--product_recommendation.complementary_products"),
         ("cart", "eccr.cart_products"),
     )
 
-    def row(self, sku):
-        links = {f"Dazu (product.metafields.{name})": "; ".join(self.shown(slot, sku)) for slot, name in self.fields}
-        return {"Handle": sku, "Title": self.titles[sku], "Option1 Value": "Default Title", "Variant Price": 5} | links
+    def __init__(self, *given):
+        super().__init__(*given)
+        self.status, self.variants, self.cells = {}, {}, {}
+        self.defined = {"eccr.links": {}, "eccr.cart_links": {}}  # other metafields are neither imported nor exported
 
-    def update(self, row):
-        handle, title, (header, cell), *_ = row.pop("Handle"), row.pop("Title"), *row.items()
-        assert title == self.titles[handle]
-        slot = next(slot for slot, name in self.fields if header.endswith(f"(product.metafields.{name})"))
-        self.links[slot][handle] = self.known(cell.split("; ") if cell else [])
+    def options(self, sku):
+        return self.variants.get(sku, [{"Title": "Default Title"}])
+
+    def rows(self, sku):
+        fields = {name: "; ".join(self.shown(slot, sku)) for slot, name in self.slots}
+        fields |= {name: values.get(sku, "") for name, values in self.defined.items()}
+        first = {"Title": self.titles[sku], "Status": self.status.get(sku, "active")}
+        first |= {f"Option{n} Name": name for n, name in enumerate(self.options(sku)[0], 1)}
+        first |= {f"Dazu (product.metafields.{name})": cell for name, cell in fields.items()}
+        stock = {"Variant Price": 5, "Variant Inventory Tracker": "shopify", "Variant Inventory Qty": 3}
+        for at, chosen in enumerate(self.options(sku)):
+            values = {f"Option{n} Value": value for n, value in enumerate(chosen.values(), 1)}
+            yield {"Handle": sku} | ({} if at else first) | values | stock | self.cells.get(sku, {})
+
+    def import_(self):
+        for handle, rows in groupby(read_rows(self.out), itemgetter("Handle")):
+            first, *_ = rows = list(rows)
+            assert first.get("Option1 Name"), "Product options input is required when updating variants"
+            self.known([handle])
+            self.titles[handle], self.status[handle] = first["Title"], first.get("Status") or "active"
+            named = {n: first[f"Option{n} Name"] for n in (1, 2, 3) if first.get(f"Option{n} Name")}
+            self.variants[handle] = [{name: row[f"Option{n} Value"] for n, name in named.items()} for row in rows]
+            fields = {header.partition("metafields.")[2][:-1]: cell for header, cell in first.items()}
+            for slot, name in self.slots:
+                if name in fields:
+                    self.links[slot][handle] = self.known(fields[name].split("; ") if fields[name] else [])
+            for name in self.defined.keys() & fields.keys():
+                self.defined[name][handle] = fields[name]
 
 
 class WooCommerce(Shop):
+    """`skus` holds those that are not the product's key here. `meta` is by key, then by product."""
+
     format = "woocommerce"
     columns = (("page", "Upsells"), ("cart", "Cross-sells"))
-    with_ids = True
+    with_ids = with_meta = True
 
-    def number(self, sku):
-        return str(100 + list(self.titles).index(sku))
+    def __init__(self, *given):
+        super().__init__(*given)
+        self.skus, self.meta, self.trash = {}, {}, set()
 
-    def row(self, sku):
-        row = {"ID": self.number(sku)} if self.with_ids else {}
-        row |= {"Type": "simple", "SKU": sku, "Name": self.titles[sku], "Published": "1"}
+    def number(self, key):
+        return str(100 + list(self.titles).index(key))
+
+    def sku(self, key):
+        return self.skus.get(key, key)
+
+    def rows(self, key):
+        row = {"ID": self.number(key)} if self.with_ids else {}
+        row |= {"Type": "simple", "SKU": self.sku(key), "Name": self.titles[key], "Published": "1"}
         for slot, name in self.columns:
-            row[name] = ", ".join(other.replace(",", "\\,") for other in self.shown(slot, sku))
-        return {name: "'" + cell if cell[:1] in tuple("=+-@") else cell for name, cell in row.items()}
+            names = (self.sku(other) or f"id:{self.number(other)}" for other in self.shown(slot, key))
+            row[name] = ", ".join(other.replace(",", "\\,") for other in names)
+        row |= {f"Meta: {name}": values.get(key, "") for name, values in self.meta.items() if self.with_meta}
+        if key not in self.trash:
+            yield {name: "'" + cell if cell[:1] in tuple("=+-@") else cell for name, cell in row.items()}
+
+    def find(self, name):
+        """None where the importer would make a placeholder, and so lose the link."""
+        if not re.fullmatch(r"id:\d+", name):
+            return next((key for key in self.titles if self.sku(key) == name and key not in self.trash), None)
+        by_number = {self.number(key): key for key in self.titles}
+        return (by_number | {number: key for key, number in self.meta.get("_original_id", {}).items()})[name[3:]]
+
+    def import_(self):
+        for file in sorted(self.folder.glob("import.part*.csv")):
+            for row in read_rows(file):
+                self.update(row)
+        super().import_()
 
     def update(self, row):
         row = {name: re.sub(r"^'(?=[=+\-@])", "", cell) for name, cell in row.items()}
-        by_number = {f"id:{self.number(sku)}": sku for sku in self.titles}
-        (sku,) = self.known([by_number[f"id:{row['ID']}"] if "ID" in row else row["SKU"]])
+        (key,) = self.known([self.find(f"id:{row['ID']}" if row.get("ID") else row["SKU"])])
+        self.skus[key] = row.get("SKU", self.sku(key))
         for slot, name in self.columns:
             if name in row:
                 parts = [part.strip().replace("\\,", ",") for part in re.split(r"(?<!\\),", row[name]) if part]
-                self.links[slot][sku] = self.known([by_number.get(part, part) for part in parts])
+                self.links[slot][key] = self.known(list(map(self.find, parts)))
+        for header in (header for header in row if header.startswith("Meta: ")):
+            self.meta.setdefault(header.removeprefix("Meta: "), {})[key] = row[header]
 
 
 class Magento(Shop):
     format = "magento"
     columns = (("page", "related"), ("cart", "crosssell"))
 
-    def row(self, sku):
+    def rows(self, sku):
         row = {"sku": sku, "product_type": "simple", "name": self.titles[sku], "product_online": 1}
         for slot, name in self.columns:  # in no useful order, as the positions tell it
             row[f"{name}_skus"] = ",".join(reversed(self.shown(slot, sku)))
             row[f"{name}_position"] = ",".join(map(str, range(len(self.shown(slot, sku)), 0, -1)))
-        return row
+        yield row
 
     def update(self, row):
         (sku,) = self.known([row["sku"]])
@@ -147,9 +202,9 @@ class Magento(Shop):
 class Google(Shop):
     format, ending = "google", ".tsv"
 
-    def row(self, sku):
+    def rows(self, sku):
         related = ",".join(f"accessory:id:{other}" for other in self.shown("page", sku))
-        return {"id": sku, "title": self.titles[sku], "image_link": "", "related_product": related}
+        yield {"id": sku, "title": self.titles[sku], "image_link": "", "related_product": related}
 
     def update(self, row):
         links = [link.split(":") for link in row["related_product"].split(",") if link]

@@ -1,6 +1,7 @@
 """Export, import, refit, export: eccr's stale links go, and the merchant's stay."""
 
 import random
+import shutil
 
 import polars as pl
 import pytest
@@ -8,7 +9,22 @@ from platforms.mock_shops import Google, Magento, Shopify, WooCommerce, read_row
 
 import eccr
 
-REPLACING = pytest.mark.parametrize("platform", [Shopify, WooCommerce, Google])
+
+def unmarked_shopify(folder):
+    shop = Shopify(folder)
+    shop.defined = {}
+    return shop
+
+
+def unmarked_woocommerce(folder):
+    shop = WooCommerce(folder)
+    shop.with_meta = False
+    return shop
+
+
+_REPLACING = [Shopify, unmarked_shopify, WooCommerce, unmarked_woocommerce, Google]
+REPLACING = pytest.mark.parametrize("platform", _REPLACING)
+EVERY_SHOP = pytest.mark.parametrize("platform", [*_REPLACING, Magento])
 
 
 @REPLACING
@@ -55,16 +71,63 @@ def test_exporting_again_changes_nothing(platform, tmp_path):
     assert "3 stale links" in shop.fit(tent=["mug"]).write()
 
 
-def test_a_file_that_was_never_imported_claims_no_link(tmp_path):
-    shop = Shopify(tmp_path)
-    shop.fit(tent=["pegs", "mallet", "lamp"]).write()
-    shop.links["page"]["tent"] = ["mallet"]
-    shop.cycle(tent=["mat"])
-    assert shop.links["page"]["tent"] == ["mallet", "mat"]
+@EVERY_SHOP
+def test_a_file_that_was_never_imported_claims_no_link(platform, tmp_path):
+    shop = platform(tmp_path)
+    shop.fit(tent=["pegs", "mallet", "lamp"], stove=["mug"], mat=["torch"]).write()
+    shop.links["page"] = {"tent": ["pegs", "mallet"], "stove": ["mug"]}
+    assert "stale" not in shop.cycle(tent=["mat"])
+    assert shop.links["page"]["tent"] == ["pegs", "mallet", "mat"]
+    assert shop.links["page"]["stove"] == ["mug"]
 
 
-def test_stale_links_still_go_after_a_file_was_skipped(tmp_path):
-    shop = Shopify(tmp_path)
+@EVERY_SHOP
+def test_links_stay_eccrs_when_the_merchant_deletes_most_of_them(platform, tmp_path):
+    shop = platform(tmp_path)
+    shop.cycle(tent=["pegs", "mallet", "lamp"], stove=["mug"])
+    shop.links["page"]["tent"] = ["lamp"]
+    assert "1 stale link" in shop.cycle(tent=["mat"], stove=["mug"])
+
+
+@pytest.mark.parametrize("platform", [Shopify, WooCommerce])
+def test_the_shop_itself_tells_whose_link_is_whose(platform, tmp_path):
+    shop = platform(tmp_path)
+    shop.cycle(tent=["pegs", "mallet", "lamp"])
+    shutil.rmtree(tmp_path / "model")
+    shop.links["page"]["tent"] = ["mug", "lamp"]
+    shop.fit(tent=["mat"], stove=["mug"]).write()
+    shop.links["page"]["stove"] = ["mug"]  # by hand, and just what the file that was not imported had
+    shop.cycle(tent=["torch"])
+    assert shop.links["page"] == {"tent": ["mug", "torch"], "stove": ["mug"]}
+
+
+def test_marks_can_begin_and_be_left_out_of_an_export(tmp_path):
+    shop = WooCommerce(tmp_path)
+    for with_meta, other in zip([False, False, True, True, False, True], list(shop.titles)[1:], strict=False):
+        shop.with_meta = with_meta
+        shop.cycle(tent=[other])
+        assert shop.links["page"]["tent"] == [other]
+
+
+@pytest.mark.parametrize("platform", [Shopify, WooCommerce, Magento, Google])
+def test_a_hand_set_link_that_breaks_a_rule_stays_and_is_named(platform, tmp_path):
+    shop = platform(tmp_path)
+    shop.links["page"] = {"tent": ["mug", "pegs"], "mat": ["torch"]}
+    shop.fit(tent=["lamp"])
+    rules = shop.model.rules.block("tent", "mug"), shop.model.rules.never("torch")
+    assert "'tent' links to 'mug'. A rule blocks this pair." in shop.write()
+    shop.import_()
+    assert shop.links["page"]["tent"] == ["mug", "pegs", "lamp"]
+    assert [row["recommended_id"] for row in read_rows(tmp_path / "import.conflicts.csv")] == ["torch", "mug"]
+    for rule in rules:
+        shop.model.rules.remove(rule.id)
+    assert "Check" not in shop.write()
+    assert read_rows(tmp_path / "import.conflicts.csv") == []
+
+
+@pytest.mark.parametrize("platform", [Shopify, unmarked_shopify])
+def test_stale_links_still_go_after_a_file_was_skipped(platform, tmp_path):
+    shop = platform(tmp_path)
     shop.cycle(tent=["pegs", "mallet", "lamp"])
     shop.write(k=1)
     shop.fit(tent=["pegs"]).write()
@@ -72,8 +135,9 @@ def test_stale_links_still_go_after_a_file_was_skipped(tmp_path):
     assert shop.links["page"]["tent"] == ["mat"]
 
 
-def test_a_link_that_the_merchant_puts_back_is_theirs(tmp_path):
-    shop = WooCommerce(tmp_path)
+@pytest.mark.parametrize("platform", [WooCommerce, unmarked_woocommerce])
+def test_a_link_that_the_merchant_puts_back_is_theirs(platform, tmp_path):
+    shop = platform(tmp_path)
     shop.cycle(tent=["pegs", "mallet", "lamp"])
     shop.cycle(tent=["mallet", "lamp", "mat"])
     shop.links["page"]["tent"].append("pegs")
@@ -81,8 +145,9 @@ def test_a_link_that_the_merchant_puts_back_is_theirs(tmp_path):
     assert shop.links["page"]["tent"] == ["pegs", "mug"]
 
 
-def test_deleted_products_do_not_make_the_rest_the_merchants(tmp_path):
-    shop = Shopify(tmp_path)
+@pytest.mark.parametrize("platform", [Shopify, unmarked_shopify])
+def test_deleted_products_do_not_make_the_rest_the_merchants(platform, tmp_path):
+    shop = platform(tmp_path)
     shop.cycle(tent=["pegs", "mallet", "lamp"])
     del shop.titles["pegs"], shop.titles["mallet"]
     shop.links["page"]["tent"] = ["lamp"]
@@ -110,8 +175,9 @@ def test_slots_are_independent(platform, tmp_path):
     assert shop.links == {"page": {"tent": ["pegs", "mallet"]}, "cart": {"tent": ["pegs", "lamp"]}}
 
 
-def test_weeks_of_changing_lists_and_skipped_imports(tmp_path):
-    shop, draw = WooCommerce(tmp_path), random.Random(0)
+@pytest.mark.parametrize("platform", [Shopify, unmarked_woocommerce])
+def test_weeks_of_changing_lists_and_skipped_imports(platform, tmp_path):
+    shop, draw = platform(tmp_path), random.Random(0)
     skus = list(shop.titles)
     by_hand = {sku: draw.sample([s for s in skus if s != sku], draw.randrange(3)) for sku in skus}
     shop.links["page"] = dict(by_hand)

@@ -9,6 +9,7 @@ import pytest
 from platforms.mock_shops import read_rows
 
 import eccr
+from eccr.exports.platforms.shopify import Shopify
 
 pytestmark = pytest.mark.skipif("ECCR_DATA" not in os.environ, reason="needs the sample exports in ECCR_DATA")
 SHOPIFY = ("apparel", "bicycles", "snowdevil", "template_new_headers", "template_old_headers")
@@ -16,6 +17,7 @@ SAMPLES = (
     *(f"shopify/{name}.csv" for name in SHOPIFY),
     "woocommerce/sample_products.csv",
     "woocommerce/importer_test_sample.csv",
+    *(f"woocommerce/export_11_{language}.csv" for language in ("english", "german", "lithuanian")),
     "magento/catalog_product.csv",
     "google-merchant/example_feed_xml_rss.xml",
 )
@@ -32,8 +34,13 @@ def count(path, platform):
     if platform == "shopify":
         priced = sum(bool(row.get("variant price") or row.get("price")) for row in rows)
         return sum(bool(row["title"]) for row in rows), priced
-    variations = sum(row.get("type") == "variation" for row in rows)
+    variations = sum("variation" in list(row.values())[:2] for row in rows)
     return len(rows) - variations, variations
+
+
+def options(rows):
+    names = [f"Option{number} {part}" for number in (1, 2, 3) for part in ("Name", "Value")]
+    return [[row[name].strip() for name in ("Handle", *names)] for row in sorted(rows, key=lambda row: row["Handle"])]
 
 
 @pytest.mark.parametrize("name", SAMPLES)
@@ -43,12 +50,16 @@ def test_a_sample_is_read_whole_and_exported(name, tmp_path):
     products, variants = count(path, platform)
     assert (len(model.version.table("products")), len(model.version.table("variants"))) == (products, variants)
 
-    model.export(tmp_path / "out.csv", format=platform)
+    model.export(tmp_path / "out.csv", format=platform, allow_old=True)
     rows = read_rows(tmp_path / "out.csv")
     assert rows or products < 20  # the templates have too few kinds of thing to pair
     if platform == "shopify":
-        assert {row["Handle"] for row in rows} == set(model.table()["item_id"])
+        assert {row["Handle"] for row in rows} <= set(model.table()["item_id"])
         titles = {row["Handle"]: row["Title"].strip() for row in read_rows(path) if row["Title"] and "Handle" in row}
-        for handle, title, cell in (row.values() for row in rows if titles):
-            assert title == titles[handle]
-            assert set(cell.split("; ")) <= set(titles) - {handle}
+        for row in (row for row in rows if titles and row["Title"]):
+            assert row["Title"] == titles[row["Handle"]]
+            assert set(row[Shopify.link_columns["page"]].split("; ")) <= set(titles) - {row["Handle"]}
+        written = {row["Handle"] for row in rows if titles}
+        assert options(row for row in rows if titles) == options(
+            row for row in read_rows(path) if row.get("Handle") in written and row["Option1 Value"]
+        )

@@ -12,15 +12,22 @@ from eccr.exports.platforms import formats
 COMPLEMENTARY = (
     "Complementary products (product.metafields.shopify--discovery--product_recommendation.complementary_products)"
 )
+SHOPIFY_CELLS = {f"Option{number} {part}": "" for number in (2, 3) for part in ("Name", "Value")} | {
+    "Status": "active",
+    "Option1 Name": "Title",
+    "Option1 Value": "Default Title",
+    "Links by eccr (product.metafields.eccr.links)": "pegs; lamp",
+}
+WOO_MARKS = "id:101, pegs, id:103, lamp"
 HOSTILE = {"tent": "<script>alert(1)</script>", "pegs": "'; drop table x; --", "lamp": 'A "B",\nC &amp;  D'}
 
 
 @pytest.mark.parametrize(
     ("platform", "slot", "row"),
     [
-        (Shopify, "page", {"Handle": "tent", "Title": "Ridge Tent", COMPLEMENTARY: "pegs; lamp"}),
-        (WooCommerce, "page", {"ID": "100", "Upsells": "id:101, id:103"}),
-        (WooCommerce, "cart", {"ID": "100", "Cross-sells": "id:101, id:103"}),
+        (Shopify, "page", {"Handle": "tent", "Title": "Ridge Tent", COMPLEMENTARY: "pegs; lamp"} | SHOPIFY_CELLS),
+        (WooCommerce, "page", {"SKU": "tent", "Upsells": "pegs, lamp", "Meta: eccr_links": WOO_MARKS}),
+        (WooCommerce, "cart", {"SKU": "tent", "Cross-sells": "pegs, lamp", "Meta: eccr_cart_links": WOO_MARKS}),
         (Magento, "page", {"sku": "tent", "related_skus": "pegs,lamp", "related_position": "1,2"}),
         (Magento, "cart", {"sku": "tent", "crosssell_skus": "pegs,lamp", "crosssell_position": "1,2"}),
         (Google, "page", {"id": "tent", "related_product": "often_bought_with:id:pegs,accessory:id:lamp"}),
@@ -51,9 +58,11 @@ def test_the_platforms_limit_counts_the_merchants_links_and_never_cuts_them(plat
 
 def test_shopify_titles_return_untouched_and_formulas_are_not_written(tmp_path):
     shop = Shopify(tmp_path, HOSTILE | {"sum": "=SUM(A1)", "cmd": "@SUM(1)|x", "sale": "-40% Jacket (Red)"})
+    titles = dict(shop.titles)
     said = shop.cycle(tent=["sum"], pegs=["tent"], lamp=["pegs"], sum=["tent"], cmd=["tent"], sale=["cmd"])
     assert shop.links["page"] == {"tent": ["sum"], "pegs": ["tent"], "lamp": ["pegs"], "sale": ["cmd"]}
     assert "no list for 2 products ('cmd', 'sum')" in said
+    assert shop.titles == titles
 
 
 def test_woocommerce_escapes_skus_where_it_has_no_ids(tmp_path):
@@ -63,18 +72,11 @@ def test_woocommerce_escapes_skus_where_it_has_no_ids(tmp_path):
     shop.links["page"]["123"] = ["a,b"]
     said = shop.cycle(**{"=1+1": ["0", "-5", "a,b", "id:7", "end\\", "123"], "123": ["=1+1"], "0": ["123"]})
     assert shop.links["page"] == {"=1+1": ["-5", "a,b", "123"], "123": ["a,b", "=1+1"]}
-    assert {"SKU": "'=1+1", "Upsells": "'-5, a\\,b, 123"} in read_rows(shop.out)
+    assert ("'=1+1", "'-5, a\\,b, 123") in [(row["SKU"], row["Upsells"]) for row in read_rows(shop.out)]
     assert "no list for 1 product ('0')" in said
     assert "no link to 3 products" in said
     shop.cycle()
     assert shop.links["page"] == {"=1+1": [], "123": ["a,b"]}
-
-
-def test_woocommerce_keeps_a_link_to_a_product_outside_the_export(tmp_path):
-    shop = WooCommerce(tmp_path)
-    shop.links["page"]["tent"] = ["else,where"]
-    shop.fit(tent=["pegs"]).write()
-    assert read_rows(shop.out) == [{"ID": "100", "Upsells": "else\\,where, id:101"}]
 
 
 @pytest.mark.parametrize(("platform", "odd"), [(Magento, "a,b"), (Magento, "__EMPTY__VALUE__"), (Google, "a:b c")])
@@ -89,11 +91,16 @@ def test_an_id_that_cannot_be_expressed_is_named_and_its_place_refilled(platform
 def test_a_large_shopify_file_comes_in_parts(tmp_path, monkeypatch):
     monkeypatch.setattr(formats.Shopify, "most_bytes", 70)
     shop = Shopify(tmp_path)
+    shop.variants["mat"] = [{"Size": size} for size in ("Short", "Regular", "Long", "Double", "Wide")]
     said = shop.fit(**{sku: ["mug"] for sku in shop.titles if sku != "mug"}).write()
     parts = sorted(tmp_path.glob("import*.csv"))
     assert len(parts) > 1
     assert all(str(part) in said for part in parts)
-    assert sorted(row["Handle"] for part in parts for row in read_rows(part)) == sorted(set(shop.titles) - {"mug"})
+    handles = [handle for part in parts for handle in {row["Handle"] for row in read_rows(part)}]
+    assert sorted(handles) == sorted(set(shop.titles) - {"mug"})
+    monkeypatch.undo()
+    shop.write()
+    assert [bool(read_rows(part)) for part in parts] == [part == shop.out for part in parts]
 
 
 def test_a_feeds_variants_link_to_variants_that_fit_and_are_in_stock(tmp_path):
@@ -124,7 +131,7 @@ def test_a_feeds_variants_link_to_variants_that_fit_and_are_in_stock(tmp_path):
     ("platform", "column", "cell", "snippet"),
     [
         (Shopify, "Reasons (product.metafields.eccr.reasons)", "pegs: Why pegs.\nlamp: Why lamp.", "liquid"),
-        (WooCommerce, "Meta: eccr_reasons", "id:101: Why pegs.\nid:103: Why lamp.", "php"),
+        (WooCommerce, "Meta: eccr_reasons", "pegs: Why pegs.\nlamp: Why lamp.", "php"),
         (Magento, "eccr_reasons", "pegs: Why pegs.\nlamp: Why lamp.", "phtml"),
     ],
 )
@@ -139,7 +146,7 @@ def test_reasons_go_along_with_a_snippet(platform, column, cell, snippet, tmp_pa
 def test_the_shopify_snippet_shows_each_reason_as_text(tmp_path):
     shop = Shopify(tmp_path, HOSTILE).fit(pegs=["tent", "lamp"])
     shop.write(slot="cart", reasons=True)
-    *_, links, reasons = read_rows(shop.out)[0].values()
+    *_, links, _, reasons = read_rows(shop.out)[0].values()
     others = [{"handle": h, "title": HOSTILE[h], "url": f"/products/{h}", "available": True} for h in links.split("; ")]
     fields = {"cart_products": {"value": others}, "cart_reasons": {"value": reasons.replace("Why lamp", "<b>: hi")}}
     snippet = (tmp_path / "import.snippet.liquid").read_text()

@@ -104,6 +104,9 @@ def export(
     ] = "table",
     slot: Annotated[Literal["page", "cart"], typer.Option(help="Where a platform shows the lists.")] = "page",
     reasons: Annotated[bool, typer.Option("--reasons", help="Send the reasons along to the platform.")] = False,
+    allow_old: Annotated[
+        bool, typer.Option("--allow-old", help="Write Shopify's file even from a catalog that is over a day old.")
+    ] = False,
 ) -> None:
     """Write every product's list to a file."""
-    say_lines(open_model(model).export(out, k, new_only, format, slot, reasons))
+    say_lines(open_model(model).export(out, k, new_only, format, slot, reasons, allow_old))

@@ -81,6 +81,7 @@ class ExportRequest(Asked):
     new_only: StrictBool = False
     slot: Literal["page", "cart"] = Field("page", description="Where a platform shows the lists.")
     reasons: StrictBool = Field(False, description="Send the reasons along to a platform.")
+    allow_old: StrictBool = Field(False, description="Write Shopify's file even from a catalog over a day old.")
 
 
 class Fact(BaseModel):

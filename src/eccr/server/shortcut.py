@@ -6,7 +6,7 @@ from urllib.parse import unquote_plus
 from pydantic_core import to_json
 
 from eccr.errors import EccrError
-from eccr.server.answers import listing
+from eccr.server.answers import is_known, listing
 from eccr.server.limits import LONGEST_TEXT
 from eccr.server.live import LiveModel
 
@@ -34,7 +34,7 @@ class Shortcut:
                 return body
             if not (asked := _ONE_PRODUCT.fullmatch(query)):
                 return None
-            if served.model.products.find(item_id := unquote_plus(asked[1].decode())) is None:
+            if not is_known(served.model, item_id := unquote_plus(asked[1].decode()), drafts=merchant):
                 return None
             entries = served.model.recommend(item_id, int(asked[2] or 10))
         except EccrError:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def explain(
-    lookup: Lookup, shelf: Shelf, judge: Callable[[], "Judge"], unit: int, other_unit: int, k: int
+    lookup: Lookup, shelf: Shelf, judge: Callable[[], "Judge"], unit: int, other_unit: int, k: int, public: bool
 ) -> Explanation:
     products = shelf.products
     item, other = int(products.items[unit]), int(products.items[other_unit])
@@ -33,9 +33,11 @@ def explain(
         return replace(answer, rank=rank, score=entry.score, basis=entry.basis, reason=entry.reason)
 
     objections += judge().objections(int(products.lists[unit]), other)
-    ruled_out = shelf.objection(unit, other, pinned=other in shelf.policy.pinned.get(item, ()))
+    ruled_out = shelf.objection(unit, other, pinned=other in shelf.policy.pinned.get(item, ()), public=public)
     if ruled_out and products.for_sale[other]:  # else the judge has said so, and why
         objections.append(ruled_out)
+    if public:  # one answer for a rule and for weak evidence, so that neither can be told from the other
+        return Explanation(*names, recommended=False, objections=objections or ["It is not in the list."], evidence=[])
     facts = judge().describe(products.lists[[unit]], products.lists[[other]]).row(0, named=True)
     return Explanation(
         *names,

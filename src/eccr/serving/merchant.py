@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from eccr.errors import ConfigError
-from eccr.serving.products import Products
+from eccr.serving.products import Mask, Products
 from eccr.serving.shelf import LiveShelf
 from eccr.store.state import Rule, State
 
@@ -63,6 +63,11 @@ class Rules:
     def remove(self, rule_id: int) -> Rule:
         return self._state.remove_rule(rule_id)
 
+    def objection(self, item: int, other: int) -> str | None:
+        """The rule that a link between these product numbers breaks, if any."""
+        shelf = self._live.now()
+        return shelf.broken_rule(item, other, pinned=other in shelf.policy.pinned.get(item, ()))
+
     def _pair(self, item_id: str, other_id: str) -> tuple[int, int]:
         item, other = self._products.item(item_id), self._products.item(other_id)
         if item == other:
@@ -79,6 +84,9 @@ class Stock:
     def __getitem__(self, item_id: str) -> bool:
         """Whether a product or variant is in stock."""
         return bool(self._live.now().in_stock[self._products.unit(item_id)])
+
+    def by_unit(self) -> Mask:
+        return self._live.now().in_stock
 
     def update(self, available: Mapping[str, bool], *, skip_unknown: bool = False) -> list[str]:
         """Set products or variants in or out of stock, all or none. Returns the ids that `skip_unknown` passed over."""

@@ -109,10 +109,10 @@ class Model:
         parts = [(block_of(rows, self.products.ids), range(rows.height))] if rows.height else []
         return list(self._lookups[False].fill({}, parts, self._live.now(), None, k, None).values())
 
-    def explain(self, item: str, other: str, k: int = 10) -> Explanation:
-        """Why `other` is among the first k for `item`, or why it is not."""
+    def explain(self, item: str, other: str, k: int = 10, *, public: bool = False) -> Explanation:
+        """Why `other` is among the first k for `item`, or why it is not. `public` keeps the merchant's rules out."""
         units = self.products.unit(item), self.products.unit(other)
-        return explain(self._lookups[False], self._live.now(), self.judge, *units, _count("k", k))
+        return explain(self._lookups[False], self._live.now(), self.judge, *units, _count("k", k), public)
 
     def table(self, k: int = 10, new_only: bool = False) -> pl.DataFrame:
         """Every product's list, as `recommend` would give it, in the columns of the table export."""

@@ -64,13 +64,21 @@ class Shelf:
         # Products for which `objection` is worth asking when the anchor has no blocks and there is no ceiling.
         self.doubtful = (self._hidden | self._narrowed).tobytes()
 
-    def objection(self, anchor: int | None, other: int, pinned: bool = False) -> str | None:
-        """Why a rule or the stock keeps `other` from a unit's list, or from a new product's. `allows` is its twin."""
-        products, policy = self.products, self.policy
-        if not products.for_sale[other]:
+    def objection(self, anchor: int | None, other: int, pinned: bool = False, public: bool = False) -> str | None:
+        """Why a rule or the stock keeps `other` from a unit's list, or from a new product's. `allows` is its twin.
+
+        The `public` are told nothing of the rules.
+        """
+        if not self.products.for_sale[other]:
             return "It is not for sale."
         if not self.in_stock[other]:
             return "It is out of stock."
+        if anchor is not None and self.fit_sold_out(anchor, other):
+            return "Its variants that fit are out of stock."
+        return None if public else self.broken_rule(anchor, other, pinned)
+
+    def broken_rule(self, anchor: int | None, other: int, pinned: bool) -> str | None:
+        products, policy = self.products, self.policy
         if policy.never[other]:
             return "A rule says never to recommend it or its kind."
         if anchor is None:
@@ -79,7 +87,7 @@ class Shelf:
             return "A rule blocks this pair."
         if not pinned and self._too_dear(anchor, other):
             return f"A rule limits the price to {policy.ceiling:g} times the anchor's."
-        return "Its variants that fit are out of stock." if self.fit_sold_out(anchor, other) else None
+        return None
 
     def fit_sold_out(self, anchor: int, other: int) -> bool:
         if not self._narrowed[other]:

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from eccr.exports.platforms.formats import Format
-from eccr.exports.platforms.links import between_units, recommendations
-from eccr.exports.platforms.record import IN_SHOP, PAIR, reconcile, with_written
+from eccr.exports.platforms.base import Format
+from eccr.exports.platforms.links import between_units, conflicts, recommendations
+from eccr.exports.platforms.record import PAIR, reconcile, with_written
 
 if TYPE_CHECKING:
     from eccr.serving.model import Model
@@ -17,52 +17,53 @@ if TYPE_CHECKING:
 class Plan:
     """Here `item_id` and `recommended_id` are the listings' `link_id`."""
 
-    anchors: pl.DataFrame  # the listings that get a row
-    links: pl.DataFrame  # in order; `cell` is a link's spelling, and `added` is false for the merchant's
-    record: pl.DataFrame
+    anchors: pl.DataFrame  # the listings that get a row, with its cells: `links`, `marks` and `reasons`
+    added: int
+    kept: int
     removed: int
+    record: pl.DataFrame
     stuck: pl.DataFrame  # stale links of eccr's that the import leaves in the shop
+    conflicts: pl.DataFrame  # the merchant's links that break a rule, and `why`
+    held_back: pl.DataFrame  # the merchant's links that an import would lose, so that their products get no row
     unwritable: pl.Series  # products with a list that the format cannot name in a row
     unlinkable: pl.Series  # recommended products that it cannot name in a link
 
 
-def make_plan(model: "Model", form: Format, record: pl.DataFrame, size: int, new_only: bool) -> Plan:
+def make_plan(model: "Model", form: Format, record: pl.DataFrame, size: int, *, new_only: bool, reasons: bool) -> Plan:
     """Fill each slot up to `size`. The merchant's links all stay, even beyond it."""
-    units = form.listings.drop_nulls("link_id").unique("link_id", keep="first", maintain_order=True)
-    units = units.with_columns(
-        item_id="link_id",
-        token=form.token(),
-        writable=pl.all_horizontal(key.is_not_null() for key in form.keys().values()),
-        shown=f"{form.slot}_links",
-    )
-    shown = units.select("item_id", "shown").explode("shown").drop_nulls().unique(maintain_order=True)
-    shown = shown.with_columns(recommended_id=form.target(pl.col("shown"))).join(
+    units = _units(model, form)
+    shown = _links(units, "shown", form).join(
         units.select("token", recommended_id="link_id", other="item"), "recommended_id", "left", maintain_order="left"
     )
-    told = units.drop_nulls("shown")["item_id"]
-    record = reconcile(record, shown, told, units["link_id"], only_adds=form.only_adds)
-    ours = record.filter(written_at=IN_SHOP)
+    marked = _links(units, f"{form.slot}_ours", form)
+    ours, record = reconcile(record, shown, marked, units, only_adds=form.only_adds)
     kept = shown.join(ours, PAIR, "anti", maintain_order="left")
+    kept = kept.with_columns(cell=form.kept(pl.col("shown"), pl.col("token")))
+    at_risk = kept.filter(pl.col("cell").is_null(), not form.only_adds).select(PAIR)
 
-    lists = recommendations(model, size, new_only)
+    lists = recommendations(model, size, new_only, form.unshown(model))
+    lists = lists.filter(pl.col("item").is_in(units.filter("in_reach")["item"].implode()))
     taken = kept.group_by("item_id").len("taken")
     added = (
         between_units(model, lists, units, size).join(kept, ["item_id", "other"], "anti").join(taken, "item_id", "left")
     )
     added = added.filter(pl.col("rank").rank("ordinal").over("item_id") + pl.col("taken").fill_null(0) <= size)
-    added = added.sort("item_id", "rank")
+    added = added.sort("item_id", "rank").with_columns(cell=form.added(pl.col("token"), pl.col("basis")))
 
     # A row with nothing to add is still written if it may have links of eccr's to take away.
-    touched = added["item_id"] if form.only_adds else pl.concat([added["item_id"], record["item_id"]])
-    anchors = units.filter("writable", pl.col("item_id").is_in(touched.implode()))
-    token = pl.col("token")
-    links = [
-        kept.select("item_id", cell=form.kept(pl.col("shown"), token), added=False).drop_nulls(),
-        added.select("item_id", "token", "reason", cell=form.added(token, pl.col("basis")), added=True),
-    ]
-    stale = ours.join(shown, PAIR, "semi").join(added, PAIR, "anti").select(PAIR).sort(PAIR)
-    stuck = stale if form.only_adds else stale.join(anchors, "item_id", "anti", maintain_order="left")
+    touched = pl.concat(links["item_id"] for links in ([added] if form.only_adds else [added, ours, record]))
+    anchors = units.filter("writable", "in_reach", pl.col("item_id").is_in(touched.implode()))
+    held_back = at_risk.join(anchors, "item_id", "semi").sort(PAIR)
+    anchors = _with_cells(form, anchors.join(held_back, "item_id", "anti"), kept, added)
+    if form.rewrites_products:
+        # A file written since the catalog's export may be in the shop by now.
+        since = record.filter(pl.col("written_at") > model.version.json("about")["catalog_read_at"])
+        undone = pl.col("item_id").is_in(since.join(added, PAIR, "anti")["item_id"].implode())
+        anchors = anchors.filter(_changed(form, reasons) | undone)
 
+    stale = ours.join(added, PAIR, "anti").join(units.filter("in_reach"), "item_id", "semi").sort(PAIR)
+    stuck = stale if form.only_adds else stale.join(anchors, "item_id", "anti", maintain_order="left")
+    written = added.join(anchors, "item_id", "semi")
     ids = model.version.table("products", ["item_id"])["item_id"]
     best = lists.filter(pl.col("rank") <= size)
 
@@ -72,11 +73,50 @@ def make_plan(model: "Model", form: Format, record: pl.DataFrame, size: int, new
         )
 
     return Plan(
-        anchors,
-        pl.concat(links, how="diagonal").join(anchors, "item_id", "semi", maintain_order="left"),
-        with_written(record, added),
+        anchors.sort("item_id"),
+        len(written),
+        len(kept.drop_nulls("cell").join(anchors, "item_id", "semi")),
         len(stale) - len(stuck),
+        with_written(record, written),
         stuck,
+        conflicts(model, kept),
+        held_back,
         beyond("item", pl.col("writable")),
-        beyond("other", token.is_not_null()),
+        beyond("other", pl.col("token").is_not_null()),
     )
+
+
+def _units(model: "Model", form: Format) -> pl.DataFrame:
+    units = form.listings.drop_nulls("link_id").unique("link_id", keep="first", maintain_order=True)
+    on_sale = pl.lit(model.products.frame["sellable"]).gather(pl.col("item"))
+    return units.with_columns(
+        item_id="link_id",
+        token=form.token(),
+        mark=form.mark(),
+        writable=pl.all_horizontal(key.is_not_null() for key in form.keys().values()),
+        in_reach=on_sale | (not form.rewrites_products),  # rewriting a draft could publish it
+        shown=f"{form.slot}_links",
+    )
+
+
+def _links(units: pl.DataFrame, column: str, form: Format) -> pl.DataFrame:
+    links = units.select("item_id", "item", shown=column).explode("shown").drop_nulls().unique(maintain_order=True)
+    return links.with_columns(recommended_id=form.target(pl.col("shown")))
+
+
+def _with_cells(form: Format, anchors: pl.DataFrame, kept: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
+    links = pl.concat([kept.select("item_id", "cell").drop_nulls(), added], how="diagonal")
+    cells = links.group_by("item_id").agg(
+        links=pl.col("cell").str.join(form.between),
+        marks=pl.col("mark").str.join(form.between),
+        reasons=pl.format("{}: {}", "token", "reason").str.join("\n"),
+    )
+    return anchors.join(cells, "item_id", "left").with_columns(pl.col("links", "marks", "reasons").fill_null(""))
+
+
+def _changed(form: Format, reasons: bool) -> pl.Expr:
+    """Whether a row's cells differ from the catalog's. Marks count only in a shop that keeps them."""
+    links = pl.col("shown").list.join(form.between).fill_null("") != pl.col("links")
+    marks = (pl.col(f"{form.slot}_ours").list.join(form.between) != pl.col("marks")).fill_null(False)
+    texts = pl.col(f"{form.slot}_reasons").str.replace_all("\r", "").fill_null("") != pl.col("reasons")
+    return links | marks | (texts & reasons)

@@ -1,10 +1,10 @@
 """Which of the links in a shop are eccr's, and which the merchant set by hand.
 
-A platform does not say who made a link, and a written file may never be imported. So the record keeps each product's
-last few sets of written links, and a set counts as eccr's once a catalog shows more than half of it. In doubt a link
-is the merchant's, because those are never removed.
+Where the platform has a field to spare, an import marks eccr's links in the shop itself, and the next catalog tells
+them exactly. For the rest, the model folder records each written file. Its links are eccr's once a catalog shows that
+the file was imported. In doubt a link is the merchant's, because those are never removed.
 
-Frames have `item_id` and `recommended_id`, as the platform names them. The record's `written_at` tells sets apart.
+Frames have `item_id` and `recommended_id`, as the platform names them. The record's `written_at` tells files apart.
 """
 
 import time
@@ -12,34 +12,45 @@ import time
 import polars as pl
 
 PAIR = ["item_id", "recommended_id"]
-IN_SHOP = 0.0  # the `written_at` of the set that the latest catalog shows
-MOST_SETS = 5
+IN_SHOP = 0.0  # the `written_at` of eccr's unmarked links that the latest catalog shows
+MOST_SETS = 5  # files that may wait for their import
 _SET = ["item_id", "written_at"]
 _WHEN = pl.col("written_at")
 
 
 def reconcile(
-    record: pl.DataFrame, shown: pl.DataFrame, anchors: pl.Series, products: pl.Series, *, only_adds: bool
-) -> pl.DataFrame:
-    """The record in the light of a catalog, which has `products` and tells the `shown` links of `anchors`."""
-    judged = pl.col("item_id").is_in(anchors.implode())
-    rows = record.join(shown.select(*PAIR, shown=True).unique(), PAIR, "left").with_columns(
-        pl.col("shown").fill_null(False)
-    )
-    # A deleted product leaves every list, which says nothing about who wrote the rest.
-    missing = ~pl.col("shown") & pl.col("recommended_id").is_in(products.implode())
-    sets = rows.group_by(_SET).agg(lead=pl.col("shown").sum().cast(int) - missing.sum().cast(int), whole=~missing.any())
-    imported = sets.filter(pl.col("lead") > 0)
-    if not only_adds:
-        # Each import replaced the last, so an older set's link is there only if the merchant put it back.
-        imported = imported.sort("lead", "written_at").unique("item_id", keep="last")
-    in_shop = rows.filter("shown").join(imported, _SET, "semi").select(*PAIR, written_at=IN_SHOP).unique()
-    # Any set after the latest one that is there whole may yet be imported.
-    latest = imported.filter("whole").group_by("item_id").agg(imported_at=_WHEN.max())
-    awaited = record.join(latest, "item_id", "left").filter(
-        ~judged | _WHEN.gt(pl.col("imported_at").fill_null(IN_SHOP))
-    )
-    return pl.concat([in_shop, awaited.drop("imported_at")])
+    record: pl.DataFrame, shown: pl.DataFrame, marked: pl.DataFrame, units: pl.DataFrame, *, only_adds: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The links that are eccr's, and the record, in the light of a catalog.
+
+    It has the products `units`, tells the `shown` links of those whose `shown` is not null, and has `marked` some.
+    """
+    judged = pl.col("item_id").is_in(units.drop_nulls("shown")["item_id"].implode())
+    rows = record.join(shown.select(*PAIR, shown=True).unique(), PAIR, "left").fill_null(False)
+    # A deleted product leaves every list, which says nothing of who wrote the rest.
+    rows = rows.filter(judged, pl.col("shown") | pl.col("recommended_id").is_in(units["item_id"].implode()))
+    # In a shop that keeps the marks, a product without one has seen no import since they began.
+    imported = _imported(rows) if marked.is_empty() else []
+    sets = rows.join(marked, "item_id", "anti").filter(_WHEN.is_in([IN_SHOP, *imported]))
+    sets = sets.group_by(_SET).agg(pl.col("shown").sum()).sort(_WHEN != IN_SHOP, "shown", _WHEN)
+    # Each import replaced the last, so an older set's link is there only if the merchant put it back.
+    latest = sets.unique("item_id", keep="last")
+    in_shop = rows.filter("shown").join(sets if only_adds else latest, _SET, "semi").select(PAIR).unique()
+    awaited = record.join(latest.select("item_id", imported_at=_WHEN), "item_id", "left")
+    awaited = awaited.filter(~judged | _WHEN.gt(pl.col("imported_at").fill_null(IN_SHOP))).drop("imported_at")
+    ours = pl.concat([in_shop, marked.select(PAIR).join(shown, PAIR, "semi")])
+    return ours, pl.concat([in_shop.with_columns(written_at=IN_SHOP), awaited])
+
+
+def _imported(rows: pl.DataFrame) -> list[float]:
+    """The files whose new links reached more products whole than they missed altogether.
+
+    An import changes all of a file's products at once. The merchant's edits, before or after it, change a few.
+    """
+    new = rows.join(rows.filter(written_at=IN_SHOP), PAIR, "anti")
+    products = new.group_by(_SET).agg(whole=pl.col("shown").all(), missed=~pl.col("shown").any())
+    files = products.group_by(_WHEN).agg(pl.col("whole", "missed").sum())
+    return files.filter(pl.col("whole") > pl.col("missed"))["written_at"].to_list()
 
 
 def with_written(record: pl.DataFrame, written: pl.DataFrame) -> pl.DataFrame:

@@ -2,7 +2,9 @@
 
 import io
 from dataclasses import asdict
+from itertools import accumulate
 from typing import Annotated
+from urllib.parse import quote
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import Body, HTTPException, Response
@@ -14,6 +16,8 @@ from eccr.server.routes import Current, merchant_router
 from eccr.serving import Model
 from eccr.store.scratch import Scratch
 from eccr.store.state import Rule
+
+NOTES_BYTES = 3000  # proxies commonly allow 4 KiB for all headers
 
 router = merchant_router("/v1", "Merchant")
 
@@ -55,7 +59,7 @@ def remove_rule(rule_id: int, served: Current) -> Json:
 
 @router.get("/stock", response_model=schemas.StockUpdates)
 def stock_updates(served: Current) -> Json:
-    """The stock updates made since the catalog was read."""
+    """The stock updates that no catalog has superseded."""
     return {"available": served.model.stock.updates()}
 
 
@@ -73,14 +77,23 @@ def export(asked: schemas.ExportRequest, served: Current) -> Response:
     with Scratch() as folder:
         out = (folder / "recommendations").with_suffix(platform.endings[0] if platform else f".{asked.format}")
         form = asked.format if platform else "table"
-        lines = served.model.export(out, asked.k, asked.new_only, form, asked.slot, asked.reasons)
+        lines = served.model.export(out, asked.k, asked.new_only, form, asked.slot, asked.reasons, asked.allow_old)
         if not platform:
             return download(out.read_bytes(), out.name)
+        notes = "\n".join(lines).replace(str(out).removesuffix(out.name), "")
         with ZipFile(archive := io.BytesIO(), "w", ZIP_DEFLATED) as files:
-            files.writestr("README.txt", "\n".join(lines).replace(str(out).removesuffix(out.name), "") + "\n")
+            files.writestr("README.txt", notes + "\n")
             for file in sorted(out.parent.iterdir()):
                 files.write(file, file.name)
-    return download(archive.getvalue(), f"recommendations-{asked.format}.zip")
+    answer = download(archive.getvalue(), f"recommendations-{asked.format}.zip")
+    answer.headers["Eccr-Notes"] = _header_text(notes)
+    return answer
+
+
+def _header_text(notes: str) -> str:
+    """The first lines that fit, percent-encoded. The review page shows them, as few people open a README."""
+    lines = [quote(f"{line}\n") for line in notes.splitlines()]
+    return "".join(line for line, end in zip(lines, accumulate(map(len, lines)), strict=True) if end <= NOTES_BYTES)
 
 
 def download(content: bytes, name: str) -> Response:

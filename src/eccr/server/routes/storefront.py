@@ -1,4 +1,4 @@
-"""What anyone may ask: lists, reasons and search. The token adds sales figures and unpublished products."""
+"""What anyone may ask: lists, reasons and search. The token adds sales figures, rules and unpublished products."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from eccr.errors import ConfigError, UnknownItemError
 from eccr.server import limits, schemas
-from eccr.server.answers import Json, as_json, listing, require_known
+from eccr.server.answers import Json, as_json, evidence_for, is_known, listing, require_known, shown_product
 from eccr.server.live import Served
 from eccr.server.routes import Current, IsMerchant
 from eccr.server.schemas import Count, Id, Text
@@ -45,7 +45,8 @@ def new_product(asked: schemas.NewProduct, served: Current, merchant: IsMerchant
 def explain(item_id: Id, other_id: Id, served: Current, merchant: IsMerchant, k: Count = 10) -> Response:
     """Why `other_id` is among the first k for `item_id`, or why it is not."""
     require_known(served.model, (item_id, other_id), drafts=merchant)
-    return as_json(served.model.explain(item_id, other_id, k).to_dict(public=not merchant))
+    answer = served.model.explain(item_id, other_id, k, public=not merchant).to_dict(public=not merchant)
+    return as_json(answer | {"evidence": evidence_for(served.model, answer["evidence"], merchant)})
 
 
 @router.get("/search", response_model=schemas.Found)
@@ -59,30 +60,30 @@ def search(
 ) -> Response:
     """Products by id or by words of their title; without `q`, all. They come by title, or by sales with the token."""
     model, products = served.model, served.model.products
-    among = None if kind is None else products.of_kinds([products.known_kind(kind)])
+    among = None if kind is None else products.of_kinds([products.known_kind(kind, public=not merchant)])
     if not merchant:
         among = products.for_sale if among is None else among & products.for_sale
-    found = (model.product(products.ids[item]) for item in products.search(q, limit, offset, among, by_sales=merchant))
-    return as_json({"items": [one.to_dict(public=not merchant) for one in found]})
+    found = products.search(q, limit, offset, among, by_sales=merchant)
+    return as_json({"items": [shown_product(model, products.ids[item], merchant) for item in found]})
 
 
 @router.get("/product", response_model=schemas.ShownProduct)
 def product(item_id: Id, served: Current, merchant: IsMerchant) -> Response:
     """The product with this id, or with a variant of this id, and its present stock."""
     require_known(served.model, [item_id], drafts=merchant)
-    return as_json(served.model.product(item_id).to_dict(public=not merchant))
+    return as_json(shown_product(served.model, item_id, merchant))
 
 
 def _list_for(asked: schemas.ListRequest, served: Served, merchant: bool) -> Json:
     model, cart = served.model, asked.item_id
-    if asked.skip_unknown and not (cart := [one for one in cart if model.products.find(one) is not None]):
+    if asked.skip_unknown and not (cart := [one for one in cart if is_known(model, one, drafts=merchant)]):
         return {"items": []}
-    require_known(model, cart)
+    require_known(model, cart, drafts=merchant)
     entries = model.recommend(
         cart,
         asked.k,
-        exclude=asked.exclude,
-        kinds=asked.kind,
+        exclude=[one for one in asked.exclude if is_known(model, one, drafts=merchant)],
+        kinds=[model.products.known_kind(kind, public=not merchant) for kind in asked.kind],
         min_price=asked.min_price,
         max_price=asked.max_price,
         new_only=asked.new_only,

@@ -36,4 +36,5 @@ export async function download(method, path, body) {
   const href = URL.createObjectURL(await response.blob());
   h("a", { href, download: response.headers.get("Content-Disposition").match(/"(.+)"/)[1] }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  return decodeURIComponent(response.headers.get("Eccr-Notes") ?? "");
 }

@@ -16,7 +16,9 @@ export async function exporting({ shop: { platform, account, version } }) {
     platform?.slots.map((slot) => option(slot, SLOTS[slot])),
   );
   const reasons = h("fieldset", check("reasons", "Send the reasons along"));
-  const extras = h("fieldset", field("Shown on", slots), reasons);
+  const old = platform?.format === "shopify" && check("allow_old", "No product was edited since the catalog's export");
+  const extras = h("fieldset", field("Shown on", slots), reasons, old);
+  const notes = h("ul.account.notes", { role: "status" });
   const button = h("button.primary", icon("download"), "Download");
 
   function offer() {
@@ -27,9 +29,14 @@ export async function exporting({ shop: { platform, account, version } }) {
   offer();
 
   async function submit(given) {
-    const asked = { ...given, k: Number(given.k), new_only: "new_only" in given, reasons: "reasons" in given };
+    const asked = { ...given, k: Number(given.k) };
+    for (const name of ["new_only", "reasons", "allow_old"]) asked[name] = name in given;
     button.disabled = true;
-    await attempt(() => download("POST", "export", asked));
+    notes.replaceChildren();
+    await attempt(async () => {
+      const lines = (await download("POST", "export", asked)).split("\n").filter(Boolean);
+      notes.append(...lines.map((line) => h("li", line)));
+    });
     button.disabled = false;
   }
   return [
@@ -47,6 +54,7 @@ export async function exporting({ shop: { platform, account, version } }) {
         ),
         check("new_only", "Only pairs that are not already bought together"),
         button,
+        notes,
       ),
       h(
         ".panel.stack",
