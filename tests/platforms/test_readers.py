@@ -215,13 +215,39 @@ def test_woocommerce(read):
 @pytest.mark.parametrize("lacking", ["", "GTIN"])
 def test_woocommerce_in_another_language(read, lacking):
     def translated(header):
-        return header if header in ("ID", "Brands") or header.startswith("Meta") else f"ü{header[::-1]}"
+        return header if header == "ID" or header.startswith("Meta") else f"ü{header[::-1]}"
 
     english = read(woocommerce_rows())
     other = read(
         [{translated(name): cell for name, cell in row.items() if name != lacking} for row in woocommerce_rows()]
     )
     assert all(getattr(english, part).equals(getattr(other, part)) for part in ("products", "attributes", "listings"))
+
+
+def test_woocommerce_products_that_cannot_be_bought_are_not_for_sale(read):
+    catalog = read(
+        "ID,Type,SKU,Name,Regular price,Parent,Password\n1,simple,free,A,0,,\n2,simple,unpriced,B,,,\n"
+        "3,simple,locked,C,5,,pw\n4,grouped,group,D,,,\n5,variable,priced,E,,,\n6,variation,,E1,5,priced,\n"
+        "7,variation,,E2,,priced,\n8,variable,empty,F,,,\n9,variation,,F1,,empty,\n"
+    )
+    assert set(catalog.products.filter("sellable")["item_id"]) == {"free", "group", "priced"}
+    assert catalog.withheld_variants.to_list() == ["id:7"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Handle,Title,Variant Price,Variant Inventory Qty\na,A,5,\nb,B,5,2",
+        "Handle,Title,Variant Price,Variant Inventory Tracker,Variant Inventory Qty\na,A,5,,0\nb,B,5,shopify,2",
+        "ID,Type,SKU,Name,In stock?\n1,simple,a,A,\n2,simple,b,B,1",
+        "sku,name,product_online,is_in_stock,manage_stock\na,A,1,0,0\nb,B,1,1,1",
+        "id,title,image_link,availability\na,A,,\nb,B,,in stock",
+    ],
+)
+def test_stock_that_is_not_stated_counts_as_in_stock_and_is_noted(read, content):
+    catalog = read(content)
+    assert catalog.products["available"].all()
+    assert {name[0] for name in catalog.unknown_stock} == {"a"}
 
 
 def test_woocommerce_products_that_share_a_sku_go_by_id(read):

@@ -1,6 +1,6 @@
 import io
 import zipfile
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import polars as pl
 import pytest
@@ -161,6 +161,7 @@ def test_a_platforms_export_is_a_zip_whose_links_are_recorded(tmp_path):
     files = zipfile.ZipFile(io.BytesIO(answer.content))
     assert files.namelist() == ["README.txt", "recommendations.csv", "recommendations.snippet.liquid"]
     assert b" to recommendations.csv" in files.read("README.txt")
+    assert unquote(answer.headers["Eccr-Notes"]).encode() == files.read("README.txt")
     assert ("tent", "pegs") in model.state.exported("shopify", "page").drop("written_at").rows()
 
 

@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import polars as pl
 import pytest
+from platforms.mock_shops import Shopify
 from playwright.sync_api import expect, sync_playwright
 from server.running import MARKED, MARKUP, ODD_ID, PHONE, TOKEN, WALLET, Server, eventually, fit_shop, publish
 
@@ -178,6 +179,17 @@ def test_a_cart_and_an_export(page, server):
         button(page, "Download").click()
     assert saved.value.suggested_filename == "recommendations.csv"
     assert pl.read_csv(saved.value.path())["recommended_id"].equals(eccr.load(server.folder).table(2)["recommended_id"])
+
+
+def test_an_export_shows_the_hand_set_links_that_break_a_rule(page, tmp_path):
+    shop = Shopify(tmp_path)
+    shop.links["page"]["tent"] = ["mug"]
+    shop.fit(tent=["pegs"]).model.rules.block("tent", "mug")
+    with Server(tmp_path / "model") as running:
+        visit(page, running, "export")
+        page.get_by_label("No product was edited").check()
+        button(page, "Download").click()
+        expect(page.locator(".notes")).to_contain_text("'tent' links to 'mug'. A rule blocks this pair.")
 
 
 def test_explanations_are_labelled_by_keyboard(page, server):
