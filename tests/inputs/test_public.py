@@ -52,11 +52,11 @@ def test_only_known_and_displayed_attributes_are_public(read, content, names):
         {"matches": {"important": {"tent": ["factory"]}}},
     ],
 )
-def test_a_column_is_quoted_only_if_the_merchant_names_it(config):
+def test_a_column_is_a_match_only_if_the_merchant_names_it(config):
     makers = {"Tent": "Kestrel", "Tent Pegs": "Kestrel", "Teapot": "Heron", "Tea Strainer": "Heron"}
     model = eccr.fit(catalog(factory=makers).drop("product_type"), orders=orders(), config=config)
-    entries = [entry.to_dict(public=True) for entry in model.recommend("Tent")]
-    assert entries and ("Kestrel" in str(entries)) == bool(config)
+    assert ("Kestrel" in str(eccr.inspect(model, "Tent")["matches"])) == bool(config)
+    assert config or "Kestrel" not in str([entry.to_dict() for entry in model.recommend("Tent")])
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_pin_skips_the_variants_that_it_does_not_fit(model):
 def test_a_pin_that_became_a_wrong_fit_is_left_out(model, shop):
     model.rules.pin(PHONE, WALLET)
     verdict = pl.DataFrame({"item_id": [PHONE], "other_id": [WALLET], "compatible": [False]})
-    refitted = fit(shop.catalog, compatible=verdict, model=model.version.folder)
+    refitted = fit(shop.catalog, compatible=verdict, model=model.version.folder, allow_shrink=True)
     assert WALLET not in listed(refitted, PHONE) and len(list(refitted.rules)) == 1
 
 

@@ -27,7 +27,7 @@ def conflicts(model: "Model", links: pl.DataFrame) -> pl.DataFrame:
     """Those of the merchant's `links` that a rule forbids or that do not fit, and `why`."""
     links = links.drop_nulls("other")
     items, others = (links[side].to_numpy().astype(np.int32) for side in ("item", "other"))
-    misfits = model.judge().fit(items, others) < 0 if len(links) else []
+    misfits = model.judge().fit(items, others) < 0 if len(links) else np.zeros(0, bool)
     why = [
         model.rules.objection(item, other) or ("They do not fit." if misfit else None)
         for item, other, misfit in zip(items.tolist(), others.tolist(), misfits, strict=True)

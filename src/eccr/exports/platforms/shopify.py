@@ -69,8 +69,8 @@ class Shopify(Format):
         unit = pl.col("variant") + products.count
         held = pl.col("on_hand").fill_null(True) | unit.is_in(updated) | pl.col("item").is_in(updated)
         in_stock = pl.lit(pl.Series(model.stock.by_unit())).gather(unit)
-        shown = variants.group_by("item").agg(shown=((pl.col("price") > 0).fill_null(True) & held & in_stock).any())
-        return shown.filter(~pl.col("shown"))["item"].to_list()
+        shown = variants.filter((pl.col("price") > 0).fill_null(True), held, in_stock)
+        return variants.join(shown, "item", "anti")["item"].unique().to_list()
 
     def keys(self) -> dict[str, pl.Expr]:
         status = pl.when(_exact_options()).then(pl.col("status").fill_null("active"))
