@@ -10,27 +10,21 @@ from eccr.config import Config, ConfigSource, read_config
 from eccr.errors import ConfigError, InputError
 from eccr.inputs.shop import COMPATIBLE, Shop
 from eccr.inputs.wording import count
-from eccr.store.layout import Folder
 from eccr.store.stock_times import write_unknown_stock
-from eccr.store.versions import Draft, Version, latest_whole
+from eccr.store.versions import Draft, Version
 
 FORGETTABLE = ("config", "compatible")
 _SETTINGS = "given_config"  # without the defaults, so that those can change with a release
 _VERDICTS = "compatible_ids"  # by id, so that a pair waits for a product that has left the catalog
+_FIRST_VARIETY = 0.05  # the first release stored its defaults too, and this one has changed since
 _ENDS = {"item": "item_id", "other": "other_id"}
-
-
-def last_fit(folder: Folder) -> Version | None:
-    """The demo's is none: it has nothing to hand on, and nothing to lose."""
-    version = latest_whole(folder)
-    return None if version is None or version.json("about")["fictional"] else version
 
 
 class Memory:
     """Each of `FORGETTABLE` comes from the `last` fit, unless it is given anew or named in `forget`."""
 
     def __init__(
-        self, last: Version | None, forget: str | Collection[str], *, config: ConfigSource, **given: object
+        self, last: Version | None, forget: str | Collection[str] = (), *, config: ConfigSource = None, **given: object
     ) -> None:
         dropped = {forget} if isinstance(forget, str) else set(forget)
         if unknown := dropped.difference(FORGETTABLE):
@@ -85,7 +79,12 @@ class Memory:
 
 
 def _settings(version: Version) -> Config:
-    return read_config(version.json(_SETTINGS) if version.has(_SETTINGS) else version.json("about")["config"])
+    if version.has(_SETTINGS):
+        return read_config(version.json(_SETTINGS))
+    stored = version.json("about")["config"]
+    if stored["lists"]["variety"] == _FIRST_VARIETY:
+        del stored["lists"]["variety"]
+    return read_config(read_config(stored).model_dump(exclude_defaults=True))
 
 
 def _verdicts(version: Version) -> pl.DataFrame:

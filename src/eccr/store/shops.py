@@ -2,6 +2,7 @@
 
 from eccr.config import Config
 from eccr.inputs.shop import Catalog, History, Shop
+from eccr.knowledge.tables import Knowledge
 from eccr.store.versions import Draft, Version
 
 _CATALOG = ("products", "variants", "attributes", "listings")
@@ -29,8 +30,20 @@ def stored_data(version: Version) -> Shop:
     products, variants, attributes, listings = map(version.table, _CATALOG)
     purchases, views = (version.path(name) if version.has(name) else None for name in ("purchases", "views"))
     displayed = tuple(version.json("displayed")) if version.has("displayed") else ()
+    ids = {name: version.table(name)["id"] for name in ("unknown_stock", "withheld_variants") if version.has(name)}
     return Shop(
-        Catalog(products, variants, attributes, listings, about["platform"], displayed),
+        Catalog(products, variants, attributes, listings, about["platform"], displayed, **ids),
         History(purchases, views, version.table("links")),
         version.table("compatible"),
     )
+
+
+def write_supplied(draft: Draft, knowledge: Knowledge) -> None:
+    for name, table in knowledge.tables().items():
+        draft.write_table(f"supplied_{name}", table)
+
+
+def stored_knowledge(version: Version) -> Knowledge:
+    """What a teacher or the merchant has supplied."""
+    names = [name for name in Knowledge().tables() if version.has(f"supplied_{name}")]
+    return Knowledge(**{name: version.table(f"supplied_{name}") for name in names})
