@@ -59,6 +59,21 @@ def test_a_column_is_a_match_only_if_the_merchant_names_it(config):
     assert config or "Kestrel" not in str([entry.to_dict() for entry in model.recommend("Tent")])
 
 
+@pytest.mark.parametrize(("column", "read_as_fit"), [("model", True), ("remark", False)])
+def test_a_variants_private_cell_states_no_fit(column, read_as_fit):
+    rows = [
+        {"item_id": f"{thing} {n}", "title": f"{thing} for Nova {n}"}
+        for n in (20, 30, 40)
+        for thing in ("Case", "Charger")
+    ]
+    rows += [
+        {"item_id": f"film-{n}", "title": "Screen Protector", "parent_id": "film", column: f"for Nova {n}"}
+        for n in (20, 30)
+    ]
+    model = eccr.fit(pl.DataFrame(rows))
+    assert any(fact["type"] == "fit" for fact in model.explain("Case 20", "film").evidence) == read_as_fit
+
+
 @pytest.mark.parametrize(
     ("header", "sold", "withheld"),
     [

@@ -1,11 +1,19 @@
 """What the merchant gave one fit still holds after the next."""
 
+import shutil
+from pathlib import Path
+
 import polars as pl
 import pytest
 from refit.camping import catalog, listed, orders
 
 import eccr
+from eccr.config import Config
 from eccr.errors import ConfigError
+from eccr.fitting import refit
+from eccr.knowledge.tables import Knowledge
+from eccr.refit.memory import Memory
+from eccr.store.versions import open_version
 
 MISFIT = pl.DataFrame({"item_id": ["Tent"], "other_id": ["Tent Pegs"], "compatible": ["no"]})
 NO_COLOUR = {"inputs": {"ignore_columns": ["colour"]}}
@@ -51,6 +59,21 @@ def test_an_error_says_that_the_config_was_remembered(fit):
     fit(catalog().rename({"title": "label"}), config={"inputs": {"catalog": {"title": "label"}}})
     with pytest.raises(eccr.EccrError, match=r"no column 'label'.*--forget config"):
         fit()
+
+
+def test_new_lists_from_the_stored_data_keep_everything(fit):
+    gold = pl.DataFrame({"item_id": ["gold"], "title": "Gold Teapot", "parent_id": "Teapot", "status": "draft"})
+    model = fit(pl.concat([catalog(colour="Red"), gold], how="diagonal"), config=NO_COLOUR, compatible=MISFIT)
+    model.stock.update({"Sleeping Bag": False})
+    model = refit(model.version, Knowledge())
+    assert not model.products.published[model.products.unit("gold")]
+    model = fit()
+    assert not has_colour(model) and not {"Tent Pegs", "Sleeping Bag"} & set(listed(model))
+
+
+def test_the_first_releases_defaults_are_not_taken_for_the_merchants(tmp_path):
+    released = shutil.copytree(Path(__file__).parents[1] / "released" / "format-1", tmp_path / "model")
+    assert Memory(open_version(released)).settings == Config()
 
 
 def test_a_damaged_version_does_not_lose_them(fit):

@@ -25,7 +25,9 @@ from eccr.catalog.statements import catalog_lexicon, read_statements
 from eccr.catalog.supplied import fit_values, supplied_fits, with_config, with_models
 from eccr.catalog.words import listed, numbered, tokenise, wordings
 from eccr.config import Config, FitSettings
+from eccr.inputs.public import public_attributes
 from eccr.inputs.shop import COMPATIBLE, Catalog, Shop
+from eccr.knowledge import shipped
 from eccr.knowledge.tables import NOT_A_PRODUCT, Knowledge
 from eccr.sparse import Flags, Floats, Matrix
 
@@ -58,6 +60,15 @@ def _supplied(catalog: Catalog, knowledge: Knowledge, config: Config) -> pl.Data
     return rows.with_columns(restricted=pl.coalesce("restricted", flagged))
 
 
+def _readable(catalog: Catalog, config: Config) -> tuple[Catalog, Catalog]:
+    """The catalog for reading fits, which searches any variant's cell, and for matches, which quote any cell."""
+    sizes = (column for dimension in shipped.dimensions().values() for column in dimension.columns)
+    public = public_attributes(catalog, [*config.named_columns, *shipped.words("fit_columns"), *sizes])
+    own = pl.col("variant").is_not_null()
+    cells = pl.concat([catalog.attributes.filter(~own), public.filter(own)]).sort(pl.all())
+    return replace(catalog, attributes=cells), replace(catalog, attributes=public)
+
+
 def _described(
     catalog: Catalog, reading: Reading, tokens: pl.DataFrame, kinds: Kinds, values: pl.DataFrame, lexicon: Lexicon,
     settings: FitSettings,
@@ -86,7 +97,8 @@ def profile_catalog(
     config: Config,
 ) -> tuple[Profiles, Profiler]:  # fmt: skip
     """`bought` holds the strength of each co-purchase that is above chance."""
-    catalog, products, size = shop.catalog, shop.catalog.products, len(shop.catalog.products)
+    catalog, public = _readable(shop.catalog, config)
+    products, size = catalog.products, len(catalog.products)
     languages, supplied = language_shares(tokens, size), _supplied(catalog, knowledge, config)
     labels, mentions = _mentions(products, languages, config)
     sense = learn_sense(mentions, size)
@@ -118,14 +130,15 @@ def profile_catalog(
         is_product=(pl.col("is_product") & ~not_products) | real,
         sales=sales,
     )
-    matches = mine_matches(catalog, tokens, kinds, types, lexicon, pairs, config.matches)
+    matches = mine_matches(public, tokens, kinds, types, lexicon, pairs, config.matches)
     profiles = Profiles(table.select(*PROFILES).cast(PROFILES), fits, matches, relations, variant_lists)
     return profiles, Profiler(languages, sense, rules)
 
 
 def stored_students(products: pl.DataFrame, profiles: Profiles) -> Students:
-    """The students of a saved model, whose examples are its products."""
-    labels, table = shop_labels(products), profiles.products
+    """The students of a saved model, whose examples are its products on sale. Anyone may ask them, so no drafts."""
+    products, table = (rows.filter(profiles.products["sellable"]) for rows in (products, profiles.products))
+    labels = shop_labels(products)
     reading = Reading.known(table["shipped_kind"], table["sureness"], tokenise(products["title"]), labels)
     return Students.taught(reading, table.select("source", kind="kind_name"))
 

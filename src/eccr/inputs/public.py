@@ -24,6 +24,7 @@ _FEATURES = (
     "scent|fragrance|flavou?r|roast|duft|geschmack|parfum|saveur|aroma|sabor|profumo|gusto|geur|smaak",
     "size|grösse|taille|talla|taglia|tamanho|maat|length|width|height|diameter|capacity|volume|voltage|wattage",
     "gender|audience|age_group|age_range|geschlecht|pet|animal|species|skin_type|hair_type|sport|activity|room",
+    r"option\d?(_value)?|variant|model+|mod[eè]le|modelo|phone|tablet|handy|sexe?|sexo|sesso|g[eé]nero|geslacht",
     "author|artist|designer|publisher|genre|franchise|character|team|platform|language",
 )
 _KNOWN = "(?:(?:product|item|main|primary|attribute|pa)_)?(?:{})(?:_name|_family)?"

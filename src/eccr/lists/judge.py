@@ -89,8 +89,8 @@ class Judge:
         too_low = f"Its confidence is {confidence:.2f}, and it takes {least:g} (lists.min_confidence)."
         return confidence, [too_low, *what_it_lacked(features, mine, theirs, float(together.count[0]))]
 
-    def objections(self, anchor: int, other: int) -> list[str]:
-        """Why `other` can never be in the anchor's list."""
+    def objections(self, anchor: int, other: int, public: bool = False) -> list[str]:
+        """Why `other` can never be in the anchor's list. The `public` are told only of kind and fit."""
         profiles, pair = self.profiles, (sparse.ints([anchor]), sparse.ints([other]))
         mine, theirs = (profiles.products.row(profiles.fits.owners[side], named=True) for side in (anchor, other))
         found = []
@@ -101,6 +101,8 @@ class Judge:
             found.append(f"Both {alike}, so one replaces the other.")
         if profiles.fit(*pair)[0] < 0:
             found.append(self._misfit(anchor, other))
+        if public:
+            return found
         if theirs["restricted"] == "prescription":
             found.append("It is a prescription medicine, and those are never recommended.")
         elif profiles.restricted(*pair)[0]:

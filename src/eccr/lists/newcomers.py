@@ -50,7 +50,9 @@ class Newcomers:
         lists = np.array([size], np.int32)
         held = titles.holding(title_terms(tokenise(newcomer.products["title"]), profiles, size), 1)
         vector = titles.weighted(held)
-        lookalikes = sold_lookalikes(stand_ins(titles, vector, lists, profiles), signals.company)
+        # Anyone may ask, and a list borrowed from a draft would give it away.
+        near = sparse.scale_columns(stand_ins(titles, vector, lists, profiles), known.products["sellable"].to_numpy())
+        lookalikes = sold_lookalikes(near, signals.company)
         anchors = Anchors(lists, sparse.empty(1, size), lookalikes, signals.weighted(held))
         paths = Paths(profiles, signals, sparse.empty(size, size))
         scorer = Scorer(paths, sp.vstack([titles.vectors, vector], format="csr"), sparse.empty(size + 1, size), None)

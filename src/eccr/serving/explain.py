@@ -34,7 +34,7 @@ def explain(
             answer, rank=rank, score=entry.score, basis=entry.basis, reason=entry.reason, confidence=entry.confidence
         )
 
-    objections += judge().objections(int(products.lists[unit]), other)
+    objections += judge().objections(int(products.lists[unit]), other, public)
     ruled_out = shelf.objection(unit, other, pinned=other in shelf.policy.pinned.get(item, ()), public=public)
     if ruled_out and products.for_sale[other]:  # else the judge has said so, and why
         objections.append(ruled_out)
