@@ -10,13 +10,14 @@ PAIRS = [
     ("Tent", "Sleeping Bag"),
     ("Fountain Pen", "Ink Bottle"),
 ]
-TITLES = list(dict.fromkeys(title for pair in PAIRS for title in pair))
+NAMES = list(dict.fromkeys(name for pair in PAIRS for name in pair))
 
 
 def catalog(**columns):
-    """The title is the id. A column is one value for all, or some products' values by title."""
-    cells = {name: [by.get(title) for title in TITLES] if isinstance(by, dict) else by for name, by in columns.items()}
-    return pl.DataFrame({"item_id": TITLES, "title": TITLES, "product_type": TITLES} | cells)
+    """The type is the id. A column is one value for all, or some products' values by id."""
+    cells = {name: list(map(by.get, NAMES)) if isinstance(by, dict) else by for name, by in columns.items()}
+    titles = [{"Tent": "Ridge Dome Tent", "Tent Pegs": "Steel Ground Pegs"}.get(name, name) for name in NAMES]
+    return pl.DataFrame({"item_id": NAMES, "title": titles, "product_type": NAMES} | cells)
 
 
 def orders(count=90):
