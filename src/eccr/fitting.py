@@ -1,8 +1,7 @@
 """`fit`: from a shop's files to a new version in its model folder."""
 
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from tempfile import mkdtemp
@@ -13,7 +12,7 @@ import polars as pl
 from eccr.behaviour.engine import Engine, workspace
 from eccr.catalog.checks import check_names
 from eccr.catalog.words import tokenise
-from eccr.config import Config, ConfigSource, read_config
+from eccr.config import ConfigSource
 from eccr.errors import ModelError
 from eccr.inputs.read import read_shop
 from eccr.inputs.shop import Shop
@@ -27,13 +26,15 @@ from eccr.lists.saved import write_saved
 from eccr.lists.steadiness import held_places
 from eccr.lists.wording import PINNED
 from eccr.progress import stage
+from eccr.refit.changes import check_changes
+from eccr.refit.memory import Memory
 from eccr.serving import Model
 from eccr.store.carried import carry_over
 from eccr.store.layout import Folder, fingerprint
 from eccr.store.scratch import Scratch
-from eccr.store.shops import stored_knowledge, stored_shop, write_shop, write_supplied
+from eccr.store.shops import stored_data, stored_knowledge, write_shop, write_supplied
 from eccr.store.state import State
-from eccr.store.versions import Version, check_writable, current_id, new_version, open_version
+from eccr.store.versions import Version, check_writable, current_id, latest_whole, new_version, open_version
 
 _HELD_IN_MEMORY = 100_000  # products. A larger shop counts twice and sets its lists aside, to lower the peak.
 
@@ -52,20 +53,27 @@ def fit(
     engine: str = "duckdb",
     model: Folder | None = None,
     fictional: bool = False,
+    forget: str | Collection[str] = (),
+    allow_shrink: bool = False,
 ) -> Model:
     """Build every product's list from paths or pandas, Polars or Arrow tables.
 
     The model is saved in the folder `model`. Without one, it lasts as long as the returned object.
-    `knowledge` is a folder of kinds, fits and relations, which the model keeps for later fits.
+    `knowledge` is a folder of kinds, fits and relations, which the model keeps for later fits. It also keeps
+    `config` and `compatible`, until they are given anew or named in `forget`. A refit on far less data than the last
+    one is refused, unless `allow_shrink`.
     """
-    settings, started = read_config(config), time.time()
+    started = time.time()
     temporary = Scratch() if model is None else None
     folder = temporary.path if temporary else Path(model or "")
     check_writable(folder)
     orders, events, links = _several(orders), _several(events), _several(links)
-    previous, given = _previous(folder), None if knowledge is None else read_knowledge(Path(knowledge))
+    previous, given = latest_whole(folder), None if knowledge is None else read_knowledge(Path(knowledge))
     supplied = stored_knowledge(previous) if previous else Knowledge()
-    with workspace(settings.behaviour, engine) as (counter, scratch):
+    last = None if previous and previous.json("about")["fictional"] else previous  # the demo has nothing to lose
+    memory = Memory(last, forget, config=config, compatible=compatible)
+    settings = memory.settings
+    with memory.named_in_errors(), workspace(settings.behaviour, engine) as (counter, scratch):
         shop, account = read_shop(
             catalog=catalog,
             orders=orders,
@@ -76,7 +84,10 @@ def fit(
             engine=counter,
             scratch=scratch,
         )
-        check_names(shop.catalog, settings)
+        shop = memory.restored(shop)
+        account += memory.account + check_changes(last, shop, has_catalog=catalog is not None, allow=allow_shrink)
+        if not memory.keeps("config"):  # a remembered setting waits for its product's return, as a rule does
+            check_names(shop.catalog, settings)
         if given is not None:
             supplied = supplied.updated(given)
             relations = count(given.relations["other_kind"].count(), "relation")
@@ -85,35 +96,30 @@ def fit(
         about = {
             "platform": shop.catalog.platform,
             "fictional": fictional,
+            "has_catalog": catalog is not None,
             # Stock updates made after the catalog was exported still hold.
             "catalog_read_at": min([started, *(Path(file).stat().st_mtime for file in _files([catalog]))]),
             "inputs": [fingerprint(file) for file in _files([catalog, compatible, *orders, *events, *links])],
             "split": {"seed": settings.seed},
         }
-        _publish(folder, previous, shop, supplied, settings, counter, scratch, about | {"input_account": account})
+        _publish(folder, previous, shop, supplied, memory, counter, scratch, about | {"input_account": account})
     return Model(open_version(folder), keep=temporary)
 
 
 def refit(version: Version, knowledge: Knowledge, records: Mapping[str, pl.DataFrame] | None = None) -> Model:
     """New lists from a version's own data, with this supplied knowledge. `records` are more tables to keep in it."""
-    (shop, config), about = stored_shop(version), version.json("about")
-    with workspace(config.behaviour) as (engine, scratch):
-        _publish(version.folder, version, shop, knowledge, config, engine, scratch, about, records, only_after=version)
+    shop, memory, about = stored_data(version), Memory(version), version.json("about")
+    with workspace(memory.settings.behaviour) as (engine, scratch):
+        _publish(version.folder, version, shop, knowledge, memory, engine, scratch, about, records, only_after=version)
     return Model(open_version(version.folder))
 
 
-def _previous(folder: Path) -> Version | None:
-    with suppress(ModelError):
-        return open_version(folder)
-    return None
-
-
 def _publish(
-    folder: Path, previous: Version | None, shop: Shop, knowledge: Knowledge, config: Config, engine: Engine,
+    folder: Path, previous: Version | None, shop: Shop, knowledge: Knowledge, memory: Memory, engine: Engine,
     scratch: Path, about: dict[str, Any], records: Mapping[str, pl.DataFrame] | None = None,
     only_after: Version | None = None,
 ) -> None:  # fmt: skip
-    products = shop.catalog.products
+    products, config = shop.catalog.products, memory.settings
     tokens, large = tokenise(products["title"]), len(products) > _HELD_IN_MEMORY
     counter = stages.make_counter(shop, tokens, config, engine, scratch)
     with stage("Counting what goes together"):
@@ -142,6 +148,7 @@ def _publish(
         written = {"language": wording.language, "pinned_reason": wording.templates.get(PINNED, "")}
         draft.write_json("about", about | written | {"account": account, "config": config.model_dump(mode="json")})
         write_shop(draft, shop)
+        memory.write(draft, shop)
         write_supplied(draft, knowledge)
         write_saved(draft, understood, scorer, ranker, verdicts)
         for name, table in [*zip(stages.TABLES, lists, strict=True), *(records or {}).items()]:

@@ -64,13 +64,21 @@ class Shelf:
         # Products for which `objection` is worth asking when the anchor has no blocks and there is no ceiling.
         self.doubtful = (self._hidden | self._narrowed).tobytes()
 
-    def objection(self, anchor: int | None, other: int, pinned: bool = False) -> str | None:
-        """Why a rule or the stock keeps `other` from a unit's list, or from a new product's. `allows` is its twin."""
-        products, policy = self.products, self.policy
-        if not products.for_sale[other]:
+    def objection(self, anchor: int | None, other: int, pinned: bool = False, public: bool = False) -> str | None:
+        """Why a rule or the stock keeps `other` from a unit's list, or from a new product's. `allows` is its twin.
+
+        The `public` are told nothing of the rules.
+        """
+        if not self.products.for_sale[other]:
             return "It is not for sale."
         if not self.in_stock[other]:
             return "It is out of stock."
+        if anchor is not None and self.fit_sold_out(anchor, other):
+            return "Its variants that fit are out of stock."
+        return None if public else self.broken_rule(anchor, other, pinned)
+
+    def broken_rule(self, anchor: int | None, other: int, pinned: bool) -> str | None:
+        products, policy = self.products, self.policy
         if policy.never[other]:
             return "A rule says never to recommend it or its kind."
         if anchor is None:
@@ -79,7 +87,7 @@ class Shelf:
             return "A rule blocks this pair."
         if not pinned and self._too_dear(anchor, other):
             return f"A rule limits the price to {policy.ceiling:g} times the anchor's."
-        return "Its variants that fit are out of stock." if self.fit_sold_out(anchor, other) else None
+        return None
 
     def fit_sold_out(self, anchor: int, other: int) -> bool:
         if not self._narrowed[other]:
@@ -116,8 +124,9 @@ class Shelf:
 class LiveShelf:
     """Follows the state file, so that a write by any process counts from the next request on."""
 
-    def __init__(self, products: Products, state: State, read_at: float, judge: Callable[[], "Judge"]) -> None:
-        self._products, self._state, self._read_at, self._judge = products, state, read_at, judge
+    def __init__(self, products: Products, state: State, judge: Callable[[], "Judge"]) -> None:
+        self._products, self._state, self._judge = products, state, judge
+        self._read_at = float(products.stock_read_at.min())
         self._lock = threading.Lock()
         self._revision: tuple[Stamp, Stamp] = ((), ())
         self._stamp: Stamp | None = None
@@ -150,12 +159,13 @@ class LiveShelf:
 
 def _restocked(products: Products, before: Mask, updates: Sequence[tuple[int, float, str, int]]) -> Mask:
     """A product's update sets all its variants. After a variant's, its product is in stock if any variant is."""
-    serials, given = np.zeros(len(before), np.int64), before.copy()
-    for serial, _, stock_id, available in updates:
-        if (unit := products.find(stock_id)) is not None:
-            serials[unit], given[unit] = serial, available
-    in_stock: Mask = np.where(serials[products.items] > serials, given[products.items], given)
+    serials, times, given = np.zeros(len(before), np.int64), np.zeros(len(before)), before.copy()
+    for serial, time, stock_id, available in updates:
+        if (unit := products.find(stock_id)) is not None and time > products.stock_read_at[unit]:
+            serials[unit], times[unit], given[unit] = serial, time, available
+    inherits = (serials[products.items] > serials) & (times[products.items] > products.stock_read_at)
+    in_stock: Mask = np.where(inherits, given[products.items], given) & products.offered
     parents = products.items[products.count :]
-    changed = parents[serials[products.count :] > serials[parents]]
+    changed = parents[serials[products.count :] + serials[parents] > 0]
     in_stock[changed] = np.bincount(parents[in_stock[products.count :]], minlength=products.count)[changed] > 0
     return in_stock
