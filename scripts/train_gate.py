@@ -60,7 +60,9 @@ def listed_pairs(study: Study, shop: Path) -> pl.DataFrame:
     products = study.shop.catalog.products
     on_sale = (products["available"] & products["sellable"]).arg_true().cast(pl.Int32)
     anchors = on_sale.sample(min(ANCHORS, len(on_sale)), seed=0).implode()
-    rows = study.lists_from(0)[0].filter(pl.col("list").is_in(anchors), pl.col("other").is_in(on_sale.implode()))
+    rows = study.lists_by(study.scorer, min_confidence=0)[0].filter(
+        pl.col("list").is_in(anchors), pl.col("other").is_in(on_sale.implode())
+    )
     rows = rows.with_columns(rank=pl.int_range(pl.len()).over("list")).filter(pl.col("rank") < 2 * PLACES)
     pair = rows["list"].to_numpy().copy(), rows["other"].to_numpy().copy()
     features = study.scorer.judge(*pair, Together.of(study.graphs, *pair))[0]

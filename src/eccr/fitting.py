@@ -144,6 +144,8 @@ def _publish(
     with stage("Saving"), new_version(folder) as draft:
         if only_after and current_id(folder) != only_after.id:
             raise ModelError(f"{folder}: the model changed while this command ran, so nothing was saved. Run it again.")
+        if previous and any(rule.groups for rule in State(folder).rules()):
+            Model(previous).rules.remember_members()
         account += carry_over(previous, draft)
         written = {"language": wording.language, "pinned_reason": wording.templates.get(PINNED, "")}
         draft.write_json("about", about | written | {"account": account, "config": config.model_dump(mode="json")})

@@ -20,7 +20,9 @@ _USAGE = {
     "pin": ["ITEM", "OTHER"],
     "block": ["ITEM", "OTHER"],
     "never": ["ITEM"],
-    "never-kind": ["KIND"],
+    "never-kind": ["GROUP"],
+    "goes-with": ["GROUP", "OTHER_GROUP"],
+    "never-with": ["GROUP", "OTHER_GROUP"],
     "price-ceiling": ["RATIO"],
     "remove": ["NUMBER"],
 }
@@ -30,24 +32,32 @@ _USAGE = {
 def rules(
     model: ModelDir,
     action: Annotated[
-        Literal["list", "pin", "block", "never", "never-kind", "price-ceiling", "remove"],
+        Literal["list", "pin", "block", "never", "never-kind", "goes-with", "never-with", "price-ceiling", "remove"],
         typer.Argument(metavar="ACTION", help="One of those above."),
     ] = "list",
     values: Annotated[list[str] | None, typer.Argument(metavar="VALUE", show_default=False)] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="FILE", help="Pairs to pin: item_id, other_id.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """List, add or remove the merchant's rules. They count at once and outlast refits.
 
-    * `pin ITEM OTHER` puts OTHER first in ITEM's list
+    * `pin ITEM OTHER` puts OTHER first in ITEM's list, and `pin --file FILE` does so for many
     * `block ITEM OTHER` keeps OTHER out of ITEM's list
-    * `never ITEM` and `never-kind KIND` keep a product, kind or product type out of every list
+    * `never ITEM` and `never-kind GROUP` keep a product or a group out of every list
+    * `goes-with GROUP OTHER_GROUP` and `never-with GROUP OTHER_GROUP` join or part two groups
     * `price-ceiling RATIO` allows nothing dearer than RATIO times the anchor
     * `remove NUMBER` takes a rule back
+
+    A GROUP is a kind or product type, or one such as `tag:sale`, `brand:Orlo` or `category:Tents`.
     """
     from dataclasses import asdict
 
     values = values or []
-    if len(values) != len(_USAGE[action]):
+    if file and (action != "pin" or values):
+        raise ConfigError("Write it as: eccr rules --model DIR pin --file FILE")
+    if not file and len(values) != len(_USAGE[action]):
         raise ConfigError(f"Write it as: eccr rules --model DIR {' '.join([action, *_USAGE[action]])}")
     opened = open_model(model)
     changes: dict[str, Callable[..., Rule]] = {
@@ -55,10 +65,17 @@ def rules(
         "block": opened.rules.block,
         "never": opened.rules.never,
         "never-kind": opened.rules.never_kind,
+        "goes-with": opened.rules.goes_with,
+        "never-with": opened.rules.never_with,
         "price-ceiling": lambda ratio: opened.rules.price_ceiling(_number(float, ratio, "a number, such as 1.5")),
         "remove": lambda number: opened.rules.remove(int(_number(int, number, "a rule's number"))),
     }
-    shown = list(opened.rules) if action == "list" else [changes[action](*values)]
+    if file:
+        from eccr.serving.pins_file import read_pins
+
+        shown = opened.rules.pin_many(read_pins(file))
+    else:
+        shown = list(opened.rules) if action == "list" else [changes[action](*values)]
     if as_json:
         print_json({"rules": [asdict(rule) for rule in shown]})
         return
@@ -81,6 +98,9 @@ def _worded(rule: "Rule", model: "Model") -> str:
         unit = None if item_id is None else model.products.find(item_id)
         return f"{item_id} (not in the catalog now)" if unit is None else f"{model.products.titles[unit]} ({item_id})"
 
+    groups = [
+        f"{name} ({count(size, 'product')})" for name, size in zip(rule.groups, model.rules.covered(rule), strict=True)
+    ]
     match rule.action:
         case "pin":
             return f"pin {named(rule.other_id)} to {named(rule.item_id)}"
@@ -89,8 +109,11 @@ def _worded(rule: "Rule", model: "Model") -> str:
         case "never":
             return f"never recommend {named(rule.other_id)}"
         case "never_kind":
-            covered = int(model.products.of_kinds([rule.kind or ""]).sum())
-            return f"never recommend the kind {rule.kind} ({count(covered, 'product')})"
+            return f"never recommend the {'group' if ':' in (rule.kind or '') else 'kind'} {groups[0]}"
+        case "goes_with":
+            return f"show {groups[1]} with {groups[0]}"
+        case "never_with":
+            return f"never show {groups[0]} and {groups[1]} together"
         case "price_ceiling":
             return f"recommend nothing dearer than {rule.ratio:g} times the anchor"
 

@@ -41,7 +41,7 @@ def _own_types(names: pl.Series) -> np.ndarray:
 
 
 def allowed_pairs(training: Training, profiles: Profiles, *, inferred: bool, new_only: bool) -> PairTest:
-    """In stock, and recommendable by our kinds and fit or, if nothing is `inferred`, of another of the shop's types."""
+    """In stock, and fit to be shown by our gate or, if nothing is `inferred`, of another of the shop's types."""
     study = training.study
     in_stock, links = study.shop.catalog.products["available"].to_numpy(), study.shop.history.links
     links = links if new_only else links.clear()
@@ -51,7 +51,8 @@ def allowed_pairs(training: Training, profiles: Profiles, *, inferred: bool, new
 
     def allowed(items: Ints, others: Ints) -> Flags:
         if inferred:
-            suitable = profiles.recommendable(items, others)
+            suitable = study.scorer.passes(items, others, study.config.lists.min_confidence)
+            suitable[suitable] = profiles.recommendable(items[suitable], others[suitable])
         else:
             suitable = profiles.offered[others] & ((types[items] != types[others]) | (types[items] == 0))
         return np.asarray(suitable & in_stock[others] & (sparse.values_at(known, items, others) == 0))
@@ -76,7 +77,7 @@ def set_exam(
 ) -> Exam:
     """Questions about the `hidden` co-purchases, for a seeded sample of the anchors that have a right answer.
 
-    An exam `like` another has its standard of proof, but none of our inferred kinds and fit.
+    An exam `like` another has its standard of proof, but none of our knowledge of goods.
     """
     # Where the history is links, a pair that is already linked in any way cannot have been held out.
     allowed = allowed_pairs(training, profiles, inferred=like is None, new_only=not training.has_orders)

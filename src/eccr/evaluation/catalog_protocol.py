@@ -13,6 +13,7 @@ from eccr.behaviour.holdout import Holdout
 from eccr.evaluation.answers import MOST_ANSWERS, Exam, sample, set_exam
 from eccr.evaluation.methods import FAMILIES, Validation, fitted
 from eccr.evaluation.methods.interface import Method, Training
+from eccr.evaluation.methods.simple import own_lists
 from eccr.evaluation.metrics import estimate, interval, per_query
 from eccr.evaluation.results import FEWEST_QUERIES, FULL_LIST, Evaluation, summary
 from eccr.paper.study import Study
@@ -66,7 +67,7 @@ class CatalogProtocol:
         anchors = len(self.exams["test"].anchors) if self.hidden.counts.nnz else 0
         if anchors < FEWEST_QUERIES:
             result.verdict = [
-                f"Too little data for a verdict: {anchors} products have a held-out co-purchase to find, "
+                f"Too little data for a verdict: {anchors} products have a sensible held-out co-purchase to find, "
                 f"and it takes {FEWEST_QUERIES}. Fit with more orders, or judge the lists by reading them."
             ]
             return result
@@ -97,7 +98,8 @@ class CatalogProtocol:
                 if (sampled := among[any_product]).any():
                     result.add(name, split, estimate("coverage", pl.Series(covered[sampled]), seed))
         if len(as_bought.anchors) >= FEWEST_QUERIES:
-            splits["as_bought"] = per_query(as_bought.lists(method), as_bought.answers)
+            unfiltered = own_lists(self.training, gated=False) if name == "eccr" else method
+            splits["as_bought"] = per_query(as_bought.lists(unfiltered), as_bought.answers)
         for split, part in splits.items():
             result.add(name, split, summary(part, ("ndcg@10", "hr@10"), seed))
         return splits
@@ -110,14 +112,17 @@ class CatalogProtocol:
         notes = [
             f"Held out: {self.held_out}. Every method was fitted again without them.",
             f"A right answer is {answer}.",
-            "Right answers and all methods' lists leave out what eccr takes for the same kind or a wrong fit, so "
-            "those figures cannot show whether it is right about that. The as-bought figures use neither guess: "
-            "they leave out only the product's own type in your catalog.",
+            "In the first exam, right answers and every method's lists pass eccr's own gate. So it shows who orders "
+            "sensible pairs best, and cannot show whether the gate is right: only reading the lists can.",
+            "The as-bought exam uses none of eccr's guesses, and leaves out only the product's own type in your "
+            "catalog. It shows who predicts orders best, padding included. Only a live test measures added sales.",
         ]
         if "as_bought" in result["eccr"]:
             pairs = (sparse.ints(side) for side in self.exams["as_bought"].answers)
             refused = 1 - self.exams["test"].allowed(*pairs).mean()
-            notes.append(f"Of the as-bought answers, eccr rules out {refused:.0%} on purpose, and so cannot find them.")
+            notes.append(
+                f"Of the as-bought answers, eccr leaves out {refused:.0%} on purpose, as one kind, a wrong fit or no sensible pair."
+            )
         if "unseen" not in result["eccr"]:
             notes.append(f"Fewer than {FEWEST_QUERIES} new products have a right answer, too few to score apart.")
         return notes
@@ -133,12 +138,12 @@ def _verdict(scores: dict[str, dict[str, pl.DataFrame]], seed: int) -> list[str]
             f"{theirs.to_numpy().mean():.3f} (95% interval of the difference: {low:+.3f} to {high:+.3f})."
         )
 
-    lines = [f"At finding complements, {standing(RIVAL, 'test')}"]
+    lines = [f"At ordering the pairs that make sense, {standing(RIVAL, 'test')}"]
     baselines = [name for name in scores if name != "eccr"]
     if (best := max(baselines, key=lambda name: scores[name]["test"]["ndcg@10"].sum())) != RIVAL:
         lines.append(f"Against the strongest baseline, {standing(best, 'test')}")
     if "as_bought" in scores["eccr"]:
         lines.append(
-            f"As bought, where even two of a kind and wrong fits count as right, {standing(RIVAL, 'as_bought')}"
+            f"As bought, with the gate off and any co-purchase counting as right, {standing(RIVAL, 'as_bought')}"
         )
     return lines

@@ -38,6 +38,17 @@ class Judge:
     def fit(self, lists: Ints, others: Ints) -> np.ndarray:
         return self.profiles.fit(lists, others)
 
+    def best_for(self, anchor: int, others: Ints) -> Ints:
+        """Those that could fit the anchor's list: known fits first, then best sellers, then by a lot of the pair's."""
+        profiles, lists = self.profiles, np.full(len(others), anchor, np.int32)
+        fit, item = profiles.fit(lists, others), profiles.fits.owners[anchor]
+        order = np.lexsort(
+            (profiles.lots[others] ^ profiles.lots[item], -profiles.products["sales"].to_numpy()[others], -fit)
+        )
+        usable = (fit > 0) | ((fit == 0) & ~profiles.fits.doubtful(lists, others))
+        usable &= profiles.offered[others] & ~profiles.restricted(lists, others)
+        return sparse.ints(others[order][usable[order]])
+
     @cached_property
     def _learnt(self) -> Matrix:
         links, width = self.saved.learnt_relations, self.profiles.relations.width

@@ -38,6 +38,7 @@ class Scorer:
     vectors: Matrix  # each product's title
     verdicts: Matrix  # 1 for pairs that someone called good, and -1 for bad
     graphs: Graphs | None  # none for a new product
+    care: float = _CARE
 
     def judge(self, lists: Ints, others: Ints, together: Together) -> tuple[Features, Floats, Floats]:
         """The gate's features of any pairs, the cosine of their titles, and their confidence."""
@@ -54,6 +55,19 @@ class Scorer:
         return np.asarray(
             profiles.fits.doubtful(lists, others) & (profiles.fit(lists, others) == 0) & (together.orders < 2)
         )
+
+    def passes(self, lists: Ints, others: Ints, least: float) -> Flags:
+        """Whether the gate lets any pairs of the catalog through."""
+        assert self.graphs is not None
+        profiles, learnt = self.paths.profiles, self.paths.signals.kind_rates.learnt
+        kinds = profiles.kinds[lists], profiles.kinds[others]
+        # Most pairs have nothing at all that speaks for them, and that is quick to see.
+        hopeful = (profiles.relations.rows(*kinds) >= 0) | (profiles.relations.rows(*kinds[::-1]) >= 0)
+        hopeful |= (sparse.values_at(learnt, *kinds) > 0) | profiles.same_set(lists, others) | (least == 0)
+        hopeful |= sparse.values_at(self.graphs.co_purchase.counts, lists, others) > 0
+        pair = lists[hopeful], others[hopeful]
+        hopeful[hopeful] = self.judge(*pair, Together.of(self.graphs, *pair))[2] >= least
+        return np.asarray(hopeful)
 
     def gated(self, anchors: Anchors, least: float, known: int = KNOWN, total: int = CANDIDATES) -> Gated:
         """The candidates that nothing rules out, and whose confidence is at `least` that."""
@@ -86,7 +100,7 @@ class Scorer:
             {
                 "list": lists,
                 "other": others,
-                "odds": sparse.floats(gated.confidence**_CARE * odds * (1 - _LUCK * luck)),
+                "odds": sparse.floats(gated.confidence**self.care * odds * (1 - _LUCK * luck)),
                 "confidence": gated.confidence,
                 "orders": np.ceil(gated.together.orders).astype(np.int32),
                 "via": via,

@@ -95,19 +95,21 @@ class Study:
         verdicts = stages.pair_verdicts(self.shop, PAIRS.to_frame())
         return stages.make_scorer(self.shop, self._understood, self.graphs, verdicts, self.config.seed)
 
-    def lists_from(self, min_confidence: float) -> list[pl.DataFrame]:
-        """The everyday lists, and those of new pairs, at this threshold."""
-        settings = self.config.lists.model_copy(update={"min_confidence": min_confidence})
-        config = self.config.model_copy(update={"lists": settings})
+    def lists_by(self, scorer: Scorer, **settings: float) -> list[pl.DataFrame]:
+        """The everyday lists, and those of new pairs, with these list settings changed."""
+        config = self.config.model_copy(update={"lists": self.config.lists.model_copy(update=settings)})
         ranker = stages.learn_ranker(self.shop, self._understood, self.counter, self.count, config)
-        return [
-            pl.concat(parts)
-            for parts in zip(*stages.list_batches(self.shop, self.scorer, ranker, self.wording, config), strict=True)
-        ]
+        batches = stages.list_batches(self.shop, scorer, ranker, self.wording, config)
+        return [pl.concat(parts) for parts in zip(*batches, strict=True)]
 
     @cached_property
     def lists(self) -> list[pl.DataFrame]:
-        return self.lists_from(self.config.lists.min_confidence)
+        return self.lists_by(self.scorer)
+
+    @cached_property
+    def ungated_lists(self) -> list[pl.DataFrame]:
+        """By the ranker alone, whether or not a pair makes sense."""
+        return self.lists_by(replace(self.scorer, care=0), min_confidence=0, variety=0)
 
 
 @contextmanager

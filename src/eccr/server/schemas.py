@@ -60,12 +60,18 @@ class KindRule(Asked):
     kind: Id
 
 
+class GroupRule(Asked):
+    action: Literal["goes_with", "never_with"]
+    kind: Id = Field(description='A kind or product type, or a group such as "tag:sale".')
+    other_kind: Id
+
+
 class CeilingRule(Asked):
     action: Literal["price_ceiling"]
     ratio: float = Field(gt=0, allow_inf_nan=False, description="Times the price of the product being looked at.")
 
 
-NewRule = PairRule | NeverRule | KindRule | CeilingRule
+NewRule = PairRule | NeverRule | KindRule | GroupRule | CeilingRule
 
 
 class StockUpdate(Asked):
@@ -151,6 +157,7 @@ class StoredRule(BaseModel):
     item_id: str | None
     other_id: str | None
     kind: str | None
+    other_kind: str | None
     ratio: float | None
     item_title: str | None = Field(description="Null while the product is not in the catalog.")
     other_title: str | None

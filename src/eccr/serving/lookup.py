@@ -43,11 +43,27 @@ class Lookup:
 
     def single(self, shelf: Shelf, unit: int, k: int, unwanted: Unwanted = None) -> Found:
         found: Found = {}
-        for other in shelf.policy.pinned.get(self._items[unit], ()):
-            wanted = len(found) < k and not (unwanted and other in unwanted)
-            if wanted and not shelf.objection(unit, other, pinned=True) and (pin := self._pin(unit, other)):
+        if pins := shelf.policy.pinned.get(self._items[unit]):
+            self._add_chosen(found, (o for o in pins if not shelf.objection(unit, o, pinned=True)), unit, k, unwanted)
+        parts = self.stored.parts(self._lists[unit])
+        if not shelf.policy.together:
+            return self.fill(found, parts, shelf, unit, k, unwanted)
+        # Each rule's best product leads, as a pin does. Its next ones fill what the list leaves empty.
+        called = list(shelf.called_for(unit, [block.others[row] for block, rows in parts for row in rows]))
+        self._add_chosen(found, [other for group in called for other in group[:1]], unit, k, unwanted)
+        self.fill(found, parts, shelf, unit, k, unwanted)
+        last = min((entry.score for entry in found.values()), default=1.0)
+        self._add_chosen(found, [other for group in called for other in group[1:]], unit, k, unwanted, last)
+        return found
+
+    def _add_chosen(
+        self, found: Found, others: Iterable[int], unit: int, k: int, unwanted: Unwanted, score: float = 1
+    ) -> None:
+        for other in others:
+            wanted = len(found) < k and other not in found and not (unwanted and other in unwanted)
+            if wanted and (pin := self._pin(unit, other)):
                 found[other] = copy(pin)
-        return self.fill(found, self.stored.parts(self._lists[unit]), shelf, unit, k, unwanted)
+                found[other].score = float(score)
 
     def fill(
         self,
@@ -61,7 +77,7 @@ class Lookup:
         """Add rows until there are k. Every request runs this loop, hence its local names."""
         ids, titles, doubtful, policy = self._products.ids, self._products.titles, shelf.doubtful, shelf.policy
         anchor_id = None if unit is None else ids[unit]
-        ruled = policy.ceiling is not None or (unit is not None and self._items[unit] in policy.blocked)
+        ruled = policy.ceiling is not None or policy.apart or (unit is not None and self._items[unit] in policy.blocked)
         for block, rows in parts:
             others, scores, bases, names = block.others, block.scores, block.bases, block.basis_names
             reasons, text, cuts, evidence = block.reasons, block.text, block.cuts, block.evidence
@@ -99,6 +115,9 @@ class Lookup:
                     best[other] = entry
         items = {self._items[unit] for unit in units}
         barred = items.union(*(shelf.policy.blocked.get(item, ()) for item in items))
+        barred.update(
+            o for o in best if best[o].basis != "pinned" and any(shelf.policy.parts(item, o) for item in items)
+        )
         ranked = sorted((o for o in best if o not in barred), key=lambda o: (best[o].basis != "pinned", missed[o]))
         lists, found, batch = self._products.lists[list(units)], {}, max(4 * k, 64)
         for start in range(0, len(ranked), batch):
@@ -116,18 +135,22 @@ class Lookup:
 
     def table(self, shelf: Shelf, k: int) -> pl.DataFrame:
         products = self._products
+        # Lists that hold the merchant's choices are read one by one.
+        chosen = np.zeros(products.count, bool)
+        chosen[list(shelf.policy.pinned)] = True
+        for anchors, _ in shelf.policy.together:
+            chosen |= anchors
         pins = [
             (item, other, entry.score, entry.confidence, entry.basis, entry.reason)
-            for item, pinned in shelf.policy.pinned.items()
-            for other, entry in self.single(shelf, item, len(pinned)).items()
-            if entry.basis == "pinned"
+            for item in np.flatnonzero(chosen).tolist()
+            for other, entry in self.single(shelf, item, k).items()
         ]
         frames = [pl.DataFrame(pins, _ROWS, orient="row")]
         with stage("Collecting the lists", self.stored.rows) as advance:
             for block in self.stored.blocks():
                 items = block.lists()
                 items = items[items < products.count]  # variants' own lists come last
-                rows = np.flatnonzero(shelf.allows(items, np.asarray(block.others)[: len(items)]))
+                rows = np.flatnonzero(shelf.allows(items, np.asarray(block.others)[: len(items)]) & ~chosen[items])
                 places = np.arange(len(rows)) - np.searchsorted(items[rows], items[rows])
                 frames.append(block.frame(rows[places < k]))
                 advance(len(block.others))

@@ -1,15 +1,16 @@
 """The merchant's changes to a model: rules and stock. Each is checked against the catalog before it is stored."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eccr.errors import ConfigError
+from eccr.serving.policy import covered_by
 from eccr.serving.products import Mask, Products
 from eccr.serving.shelf import LiveShelf
-from eccr.store.state import Rule, State
+from eccr.store.state import Action, Rule, State
 
 if TYPE_CHECKING:
     from eccr.lists.judge import Judge
@@ -26,6 +27,13 @@ class Rules:
 
     def pin(self, item_id: str, other_id: str) -> Rule:
         """Put `other_id` first in `item_id`'s list, after earlier pins, whenever it is in stock."""
+        return self._state.add_rule(self._checked_pin(item_id, other_id))
+
+    def pin_many(self, pairs: Iterable[tuple[str, str]]) -> list[Rule]:
+        """Pin all these pairs in their order, or none if one is refused."""
+        return self._state.add_rules(list(dict.fromkeys(self._checked_pin(*pair) for pair in pairs)))
+
+    def _checked_pin(self, item_id: str, other_id: str) -> Rule:
         item, other = self._pair(item_id, other_id)
         ids = self._products.ids
         refusal = f"{ids[other]} cannot be pinned to {ids[item]}:"
@@ -37,7 +45,7 @@ class Rules:
             raise ConfigError(
                 f"{refusal} the two do not fit each other. If they do, say so in a --compatible file and fit again."
             )
-        return self._state.add_rule(Rule("pin", ids[item], ids[other]))
+        return Rule("pin", ids[item], ids[other])
 
     def block(self, item_id: str, other_id: str) -> Rule:
         """Keep `other_id` out of `item_id`'s list, and out of the list of any cart that holds `item_id`."""
@@ -49,8 +57,36 @@ class Rules:
         return self._state.add_rule(Rule("never", other_id=self._products.ids[self._products.item(item_id)]))
 
     def never_kind(self, kind: str) -> Rule:
-        """Keep a kind or a product type out of every list."""
-        return self._state.add_rule(Rule("never_kind", kind=self._products.known_kind(kind)))
+        """Keep a group out of every list: a kind or product type, or one such as "tag:sale" or "brand:Orlo"."""
+        return self._between("never_kind", kind)
+
+    def goes_with(self, group: str, other_group: str) -> Rule:
+        """Show products of `other_group` under those of `group`, wherever they fit."""
+        return self._between("goes_with", group, other_group)
+
+    def never_with(self, group: str, other_group: str) -> Rule:
+        """Keep two groups out of each other's lists."""
+        return self._between("never_with", group, other_group)
+
+    def _between(self, action: Action, group: str, other_group: str | None = None) -> Rule:
+        known = self._live.groups.known
+        return self._state.add_rule(Rule(action, kind=known(group), other_kind=other_group and known(other_group)))
+
+    def covered(self, rule: Rule) -> list[int]:
+        """How many products each of a rule's groups holds now."""
+        return [int(members.sum()) for members in covered_by(rule, self._live.groups, self._state)]
+
+    def remember_members(self) -> None:
+        """Before a new fit, which may rename kinds and types, note which products each rule covers."""
+        ids = self._products.frame["item_id"]
+        members = [
+            (rule.id, side, item_id)
+            for rule in self
+            for side, covered in enumerate(covered_by(rule, self._live.groups, self._state))
+            for item_id in ids.filter(covered)
+        ]
+        if members:
+            self._state.replace_members(members)
 
     def price_ceiling(self, ratio: float) -> Rule:
         """Recommend nothing that costs more than `ratio` times the anchor, unless it is pinned."""

@@ -13,6 +13,7 @@ import polars as pl
 from eccr.errors import ConfigError
 from eccr.exports.table import write_table
 from eccr.serving.explain import explain
+from eccr.serving.groups import Groups
 from eccr.serving.lookup import Lookup, Unwanted
 from eccr.serving.merchant import Rules, Stock
 from eccr.serving.products import Mask, Products
@@ -54,7 +55,7 @@ class Model:
         self._inputs: list[str] = about.get("inputs", [])
         self.products = Products(version)
         self.judge = judge = _lazy_judge(version)
-        self._live = LiveShelf(self.products, self.state, judge)
+        self._live = LiveShelf(self.products, Groups(version, self.products), self.state, judge)
         self._lookups = [Lookup(version, self.products, judge, new_only) for new_only in (False, True)]
         self.rules = Rules(self.products, self.state, self._live, judge)
         self.stock = Stock(self.products, self.state, self._live, about["catalog_read_at"])

@@ -1,51 +1,23 @@
 """What may be recommended at this moment: the shop's rules and stock, laid over one version's catalog."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from eccr.serving.groups import Groups
+from eccr.serving.policy import Policy
 from eccr.serving.products import Mask, Numbers, Products
-from eccr.store.state import Rule, Stamp, State
+from eccr.store.state import Stamp, State
 
 if TYPE_CHECKING:
     from eccr.lists.judge import Judge
 
+_PER_GROUP, _TRIED = 3, 100  # products that a `goes_with` rule adds to a list, and that are tried for it
 _ROUNDING = 1 + 1e-9  # 3 x 19.99 must not fall below 59.97
-
-
-@dataclass(frozen=True)
-class Policy:
-    """The rules in row numbers. A rule on a product that has left the catalog waits for its return."""
-
-    pinned: dict[int, list[int]]
-    blocked: dict[int, set[int]]
-    never: Mask
-    ceiling: float | None
-
-    @classmethod
-    def of(cls, rules: Sequence[Rule], products: Products) -> "Policy":
-        pinned: dict[int, list[int]] = defaultdict(list)
-        blocked, ceiling = defaultdict(set), None
-        never = products.of_kinds(rule.kind for rule in rules if rule.kind is not None)
-        for rule in rules:
-            units = (None if name is None else products.find(name) for name in (rule.item_id, rule.other_id))
-            item, other = (None if unit is None else int(products.items[unit]) for unit in units)
-            if rule.action == "price_ceiling":
-                ceiling = rule.ratio
-            elif rule.action == "never" and other is not None:
-                never[other] = True
-            elif item is None or other is None or item == other:
-                continue
-            elif rule.action == "block":
-                blocked[item].add(other)
-            elif other not in pinned[item]:
-                pinned[item].append(other)
-        return cls(dict(pinned), dict(blocked), never, ceiling)
 
 
 class Shelf:
@@ -85,9 +57,21 @@ class Shelf:
             return None
         if other in policy.blocked.get(int(products.items[anchor]), ()):
             return "A rule blocks this pair."
+        if not pinned and policy.parts(int(products.items[anchor]), other):
+            return "A rule says that their groups never go together."
         if not pinned and self._too_dear(anchor, other):
             return f"A rule limits the price to {policy.ceiling:g} times the anchor's."
         return None
+
+    def called_for(self, unit: int, listed: Sequence[int]) -> Iterator[list[int]]:
+        """For each `goes_with` rule on a unit, the best of its group: those `listed`, known fits, then best sellers."""
+        item = int(self.products.items[unit])
+        for anchors, group in self.policy.together:
+            if anchors[item]:
+                members = np.flatnonzero(group & ~self._hidden).astype(np.int32)
+                members = self._judge().best_for(int(self.products.lists[unit]), members[members != item])
+                tried = dict.fromkeys([*(other for other in listed if group[other]), *members[:_TRIED].tolist()])
+                yield list(islice((other for other in tried if not self.objection(unit, other)), _PER_GROUP))
 
     def fit_sold_out(self, anchor: int, other: int) -> bool:
         if not self._narrowed[other]:
@@ -98,11 +82,11 @@ class Shelf:
         return self._verdicts[pair]
 
     def allows(self, items: Numbers, others: Numbers) -> Mask:
-        """Which rows of products' stored lists have no `objection` and are not pinned ahead of the list."""
+        """Which rows of products' stored lists have no `objection`."""
         count, policy = self.products.count, self.policy
-        ruled = [item * count + o for pairs in (policy.blocked, policy.pinned) for item in pairs for o in pairs[item]]
+        ruled = [item * count + o for item, blocked in policy.blocked.items() for o in blocked]
         allowed: Mask = ~self._hidden[others] & ~np.isin(items.astype(np.int64) * count + others, ruled)
-        allowed &= ~self._too_dear(items, others)
+        allowed &= ~(self._too_dear(items, others) | policy.parts(items, others))
         rows = np.flatnonzero(allowed & self._narrowed[others])
         if len(rows):
             allowed[rows] = ~self._fit_sold_out(items[rows], others[rows])
@@ -124,13 +108,14 @@ class Shelf:
 class LiveShelf:
     """Follows the state file, so that a write by any process counts from the next request on."""
 
-    def __init__(self, products: Products, state: State, judge: Callable[[], "Judge"]) -> None:
+    def __init__(self, products: Products, groups: Groups, state: State, judge: Callable[[], "Judge"]) -> None:
+        self.groups = groups
         self._products, self._state, self._judge = products, state, judge
         self._read_at = float(products.stock_read_at.min())
         self._lock = threading.Lock()
         self._revision: tuple[Stamp, Stamp] = ((), ())
         self._stamp: Stamp | None = None
-        self._shelf = Shelf(products, Policy.of([], products), products.available, judge)
+        self._shelf = Shelf(products, Policy(np.zeros(products.count, bool)), products.available, judge)
 
     def now(self) -> Shelf:
         stamp = self._state.stamp()
@@ -146,7 +131,7 @@ class LiveShelf:
             return
         policy, in_stock = self._shelf.policy, self._shelf.in_stock
         if revision[0] != self._revision[0]:
-            policy = Policy.of(self._state.rules(), self._products)
+            policy = Policy.of(self._state, self._products, self.groups)
         if revision[1] != self._revision[1]:
             # Only new updates are read, unless the last one seen is gone: overwritten, or the file was restored.
             seen = self._revision[1]

@@ -3,9 +3,10 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,11 +15,10 @@ import polars as pl
 from eccr.errors import ConfigError, ModelError
 from eccr.store.layout import STATE, Folder, NewerFormatError
 
-STATE_FORMAT = 1
 GOOD_MATCH = "good_match"  # the question whose answers `fit` learns from
 EXPORTED = pl.Schema({"item_id": pl.String(), "recommended_id": pl.String(), "written_at": pl.Float64()})
 
-_TABLES = (
+_FORMAT_1 = (
     """rules (id INTEGER PRIMARY KEY AUTOINCREMENT, action TEXT NOT NULL,
         item_id TEXT, other_id TEXT, kind TEXT, ratio REAL)""",
     """stock (serial INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,
@@ -28,14 +28,28 @@ _TABLES = (
         answer INTEGER NOT NULL, labeller TEXT, time REAL NOT NULL,
         UNIQUE (task, method, item_id, other_id, explanation, question, labeller))""",
 )
+# The statements that lead from each format to the next.
+_MIGRATIONS = (
+    [f"CREATE TABLE {table}" for table in _FORMAT_1],
+    [
+        "ALTER TABLE rules ADD COLUMN other_kind TEXT",
+        "CREATE INDEX rules_by_pair ON rules (item_id, other_id)",
+        """CREATE TABLE members (rule INTEGER NOT NULL, side INTEGER NOT NULL, item_id TEXT NOT NULL,
+            PRIMARY KEY (rule, side, item_id))""",
+    ],
+)
+STATE_FORMAT = len(_MIGRATIONS)
 
-Action = Literal["pin", "block", "never", "never_kind", "price_ceiling"]
+Action = Literal["pin", "block", "never", "never_kind", "goes_with", "never_with", "price_ceiling"]
 Stamp = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class Rule:
-    """`pin` and `block` have both ids, `never` an `other_id`, `never_kind` a `kind` and `price_ceiling` a `ratio`."""
+    """`pin` and `block` have both ids, `never` an `other_id`, and `price_ceiling` a `ratio`.
+
+    `never_kind` has a group as its `kind`. `goes_with` and `never_with` have a second one as their `other_kind`.
+    """
 
     action: Action
     item_id: str | None = None
@@ -43,6 +57,11 @@ class Rule:
     kind: str | None = None
     ratio: float | None = None
     id: int = 0
+    other_kind: str | None = None
+
+    @property
+    def groups(self) -> list[str]:
+        return [group for group in (self.kind, self.other_kind) if group is not None]
 
 
 @dataclass(frozen=True)
@@ -92,16 +111,36 @@ class State:
 
     def rules(self) -> list[Rule]:
         """Oldest first."""
-        rows = self._read("SELECT action, item_id, other_id, kind, ratio, id FROM rules ORDER BY id")
-        return [Rule(*row) for row in rows]
+        rows = self._read("SELECT * FROM rules ORDER BY id")
+        return [
+            Rule(action, item, other, kind, ratio, number, *rest)
+            for number, action, item, other, kind, ratio, *rest in rows
+        ]
 
     def add_rule(self, rule: Rule) -> Rule:
-        """It replaces any rule on the same subject: a pin the pair's block, a ceiling the last ceiling."""
+        return self.add_rules([rule])[0]
+
+    def add_rules(self, rules: Sequence[Rule]) -> list[Rule]:
+        """All or none. Each replaces any rule on the same subject: a pin the pair's block, a ceiling the last ceiling."""
+        subject = "item_id IS :item_id AND other_id IS :other_id AND kind IS :kind AND other_kind IS :other_kind"
+        insert = "INSERT INTO rules VALUES (NULL, :action, :item_id, :other_id, :kind, :ratio, :other_kind)"
         with self._writing() as database:
-            subject = (rule.item_id, rule.other_id, rule.kind)
-            database.execute("DELETE FROM rules WHERE item_id IS ? AND other_id IS ? AND kind IS ?", subject)
-            added = database.execute("INSERT INTO rules VALUES (NULL, ?, ?, ?, ?, ?)", astuple(rule)[:-1])
-        return replace(rule, id=added.lastrowid or 0)
+            database.executemany(f"DELETE FROM rules WHERE {subject}", map(asdict, rules))
+            return [replace(rule, id=database.execute(insert, asdict(rule)).lastrowid or 0) for rule in rules]
+
+    def members(self, rule_id: int, side: int) -> list[str]:
+        """The products that one of a rule's groups held when the model was last replaced."""
+        if not self._read("SELECT 1 FROM sqlite_master WHERE name = 'members'"):
+            return []
+        return [
+            item_id
+            for (item_id,) in self._read("SELECT item_id FROM members WHERE rule = ? AND side = ?", rule_id, side)
+        ]
+
+    def replace_members(self, members: Iterable[tuple[int, int, str]]) -> None:
+        with self._writing() as database:
+            database.execute("DELETE FROM members")
+            database.executemany("INSERT INTO members VALUES (?, ?, ?)", members)
 
     def remove_rule(self, rule_id: int) -> Rule:
         rule = next((rule for rule in self.rules() if rule.id == rule_id), None)
@@ -161,16 +200,16 @@ class State:
             return []
         # "rw" can undo a killed writer's half-done work, and falls back to reading where writing is not allowed.
         with self._connected("rw") as database:
-            return database.execute(query, values).fetchall() if self._has_tables(database) else []
+            return database.execute(query, values).fetchall() if self._format(database) else []
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
         with self._connected("rwc") as database:
             database.execute("PRAGMA synchronous = EXTRA")
             database.execute("BEGIN IMMEDIATE")
-            if not self._has_tables(database):
-                for table in _TABLES:
-                    database.execute(f"CREATE TABLE {table}")
+            for statement in chain(*_MIGRATIONS[(found := self._format(database)) :]):
+                database.execute(statement)
+            if found < STATE_FORMAT:
                 database.execute(f"PRAGMA user_version = {STATE_FORMAT}")
             yield database
             database.commit()
@@ -187,8 +226,8 @@ class State:
             message = f"{self.file}: the shop's rules, stock and labels cannot be used: {error}.{advice}"
             raise ModelError(message) from error
 
-    def _has_tables(self, database: sqlite3.Connection) -> bool:
+    def _format(self, database: sqlite3.Connection) -> int:
         found: int = database.execute("PRAGMA user_version").fetchone()[0]
         if found > STATE_FORMAT:
             raise NewerFormatError(self.file, found, STATE_FORMAT)
-        return found > 0
+        return found

@@ -14,6 +14,7 @@ from eccr.behaviour.graphs import PairTest
 from eccr.paper.study import Study
 from eccr.sparse import Floats, Ints, Matrix
 
+_DEEPEST = 6400
 Options = Mapping[str, float]
 
 
@@ -128,7 +129,7 @@ def _scored(items: np.ndarray, others: np.ndarray, scores: np.ndarray) -> pl.Dat
 
 
 def top_lists(method: Method, anchors: Ints, allowed: PairTest, size: int, seed: int, k: int = 10) -> pl.DataFrame:
-    """`item`, `other` and `rank` of the k best allowed products for each anchor, however deep they lie.
+    """`item`, `other` and `rank` of the k best allowed products for each anchor, among its first `_DEEPEST`.
 
     Ties break in one random order of the products.
     """
@@ -141,7 +142,7 @@ def top_lists(method: Method, anchors: Ints, allowed: PairTest, size: int, seed:
             items, others = sparse.ints(best["item"]), sparse.ints(best["other"])
             kept = allowed(items, others) & (items != others)
             reached, found = np.bincount(items, minlength=size), np.bincount(items[kept], minlength=size)
-            deeper = (found < k) & (reached == depth) & (depth < size)
+            deeper = (found < k) & (reached == depth) & (depth < min(size, _DEEPEST))
             best = best.filter(kept & ~deeper[items])
             best = best.sort("item", -pl.col("score"), luck.gather(best["other"]))
             parts.append(

@@ -1,6 +1,7 @@
 """Chance, best sellers, co-purchase counting, and our own lists read as a method."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -51,5 +52,10 @@ def eccr(training: Training, options: Options) -> Iterator[Method]:
             for relation, pairs in (("co_purchase", training.right), ("co_view", study.substitutes))
         )
         study = study.with_history(History(links=links))
-    everyday, new = study.lists
-    yield Paths.listed(everyday if training.has_orders else new, training.size)
+    yield own_lists(replace(training, study=study), gated=training.right is None)
+
+
+def own_lists(training: Training, *, gated: bool) -> Method:
+    """An exam in which any co-purchase is right would punish the gate for its job, so that is taken without it."""
+    everyday, new = training.study.lists if gated else training.study.ungated_lists
+    return Paths.listed(everyday if training.has_orders else new, training.size)

@@ -44,6 +44,8 @@ def add_rule(rule: Annotated[schemas.NewRule, Body(discriminator="action")], ser
             added = rules.never(rule.other_id)
         case schemas.KindRule():
             added = rules.never_kind(rule.kind)
+        case schemas.GroupRule():
+            added = (rules.goes_with if rule.action == "goes_with" else rules.never_with)(rule.kind, rule.other_kind)
         case schemas.CeilingRule():
             added = rules.price_ceiling(rule.ratio)
     return _titled(added, served.model)

@@ -3,7 +3,7 @@
 import { get, send } from "./api.js";
 import { attempt, toast } from "./dom.js";
 
-const SUBJECT = ["item_id", "other_id", "kind"];
+const SUBJECT = ["item_id", "other_id", "kind", "other_kind"];
 
 function post(rule) {
   const given = ["action", ...SUBJECT, "ratio"].filter((name) => rule[name] != null);

@@ -5,7 +5,15 @@ import { linkTo } from "../cards.js";
 import { addRule, removeRule } from "../changes.js";
 import { field, form, h, heading, notice, option } from "../dom.js";
 
-const NAMES = { pin: "Pinned", block: "Blocked", never: "Never", never_kind: "Never", price_ceiling: "Price limit" };
+const NAMES = {
+  pin: "Pinned",
+  block: "Blocked",
+  never: "Never",
+  never_kind: "Never",
+  goes_with: "Together",
+  never_with: "Apart",
+  price_ceiling: "Price limit",
+};
 
 function worded(rule) {
   const link = (id, title) => (title ? h("a", { href: linkTo(id) }, title) : `${id} (not in the catalog now)`);
@@ -16,6 +24,8 @@ function worded(rule) {
       rule.action === "pin" ? " comes first for " : " stays out of the list for ",
       link(rule.item_id, rule.item_title),
     ];
+  if (rule.other_kind)
+    return [h("b", rule.other_kind), rule.action === "goes_with" ? " goes with " : " never goes with ", h("b", rule.kind)];
   if (rule.action === "price_ceiling")
     return ["Nothing that costs more than ", h("b", `${rule.ratio} times`), " the product"];
   return [rule.kind ? ["Every ", h("b", rule.kind)] : other, " stays out of all lists"];
