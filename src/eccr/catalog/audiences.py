@@ -1,5 +1,7 @@
 """Whom a product is for, and for which animal. Both rule pairs out, and neither is a reason for one."""
 
+from functools import cache
+
 import numpy as np
 import polars as pl
 
@@ -18,10 +20,15 @@ _AGE_COLUMNS = r"age_?group|^age$|altersgruppe"
 _ANIMAL_COLUMNS = r"^(animal|pet|species|tierart)(_type)?$"
 
 
+@cache
+def _meanings(*lists: str) -> dict[str, str]:
+    meanings = {word: value for name in lists for word, value in shipped.meanings(name).items()}
+    return dict(zip(stems(meanings), meanings.values(), strict=True))
+
+
 def _said(tokens: pl.DataFrame, items: pl.Series | None, *lists: str) -> pl.DataFrame:
     """The `item` and `value` of each word of some shipped lists. `items` owns the texts, unless they are titles."""
-    meanings = {word: value for name in lists for word, value in shipped.meanings(name).items()}
-    values = dict(zip(stems(meanings), meanings.values(), strict=True))
+    values = _meanings(*lists)
     found = find_phrases(tokens, values)
     owners = found["row"] if items is None else items.gather(found["row"])
     return found.select(item=owners, value=pl.col("phrase").replace_strict(values, return_dtype=pl.String)).unique()

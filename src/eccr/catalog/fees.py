@@ -23,7 +23,7 @@ def _till_lines(products: pl.DataFrame, tokens: pl.DataFrame) -> pl.Series:
     unfiled = products.select(~filed.fill_null(False)).to_series().gather(lone["row"])
     word = pl.col("word")
     english = in_dictionary(word) | word.is_in(listed("placeholders"))
-    return lone.filter(unfiled, english, ~in_dictionary(word, _THING), ~word.is_in(english_names()))["row"]
+    return lone.filter(unfiled, english, ~in_dictionary(word, _THING), ~word.is_in(english_names().implode()))["row"]
 
 
 def find_fees(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettings) -> Flags:
@@ -33,7 +33,9 @@ def find_fees(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettin
     words = words.with_columns(after=pl.int_range(pl.len()).reverse().over("row"), words=pl.len().over("row"))
     services = listed("services")
     suspects = words.filter(pl.col("row").is_in(find_phrases(words, services)["row"].implode()))
-    found = find_phrases(suspects, services | english_names()).with_columns(service=pl.col("phrase").is_in(services))
+    found = find_phrases(suspects, pl.concat([english_names(), pl.Series(list(services))])).with_columns(
+        service=pl.col("phrase").is_in(services)
+    )
     # One word such as "charge" or "tip" also ends the names of real products, which shops file under a type or brand.
     typed = products["product_type"].is_not_null().gather(found["row"])
     thing = in_dictionary(pl.col("phrase"), _THING)

@@ -56,8 +56,8 @@ def _foreign() -> list[str]:
 
 
 @cache
-def _english_names() -> frozenset[str]:
-    return known_words(ENGLISH) | listed("prepositions.en", "conjunctions.en")
+def _english_names() -> pl.Series:
+    return pl.Series(list(known_words(ENGLISH) | listed("prepositions.en", "conjunctions.en"))).implode()
 
 
 def _judged(odds: np.ndarray, shares: Mapping[str, float]) -> tuple[np.ndarray, np.ndarray]:

@@ -170,7 +170,7 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     # Two words that open the titles of several kinds are a name in any shop: "Harbour Kings" and its expansion.
     untested |= (pl.col("expected") < 0.5) & pl.col("value").str.contains(" ") & pl.col("opens").all().over("value")
     kept_to = pl.col("lift") >= pl.col("lift").quantile(0.6).clip(_NAME_LIFT)
-    found = found.filter(kept_to | untested, ~pl.col("value").is_in(english_names()))
+    found = found.filter(kept_to | untested, ~pl.col("value").is_in(english_names().implode()))
     # Where a pair of words is a name, its words are not.
     inside = (
         found.filter(pl.col("value").str.contains(" ")).select("item", pl.col("value").str.split(" ")).explode("value")

@@ -5,7 +5,7 @@ from functools import cache
 import polars as pl
 import Stemmer
 
-from eccr.catalog.words import folded, in_dictionary, listed, neighbour, stems, tokenise
+from eccr.catalog.words import folded, in_dictionary, listed, neighbour, tokenise
 from eccr.knowledge import shipped
 from eccr.knowledge.shipped import ENGLISH
 
@@ -50,8 +50,9 @@ def known_words(language: str) -> frozenset[str]:
 
 
 @cache
-def english_names() -> frozenset[str]:
-    return frozenset(stems(_names(ENGLISH)["name"]))
+def english_names() -> pl.Series:
+    """As stems, joined by spaces."""
+    return _name_tokens(ENGLISH).group_by("row").agg(pl.col("stem").str.join(" "))["stem"].unique()
 
 
 def _compound_parts(stem: str, known: frozenset[str]) -> list[str]:
@@ -75,7 +76,11 @@ def _split(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     known, forms, stem = known_words(language), tokens.select(pl.col("stem").unique()), pl.col("stem")
     if language == ENGLISH:
         forms, split = (
-            forms.filter(stem.str.contains(r"^\p{L}{7,}$"), ~in_dictionary(stem), ~stem.is_in(known)),
+            forms.filter(
+                stem.str.contains(r"^\p{L}{7,}$"),
+                ~in_dictionary(stem),
+                ~stem.is_in(_name_tokens(ENGLISH)["stem"].implode()),
+            ),
             _run_together,
         )
     elif shipped.languages()[language].compounds:

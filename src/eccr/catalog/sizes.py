@@ -42,6 +42,8 @@ def read_sizes(catalog: Catalog, kinds: Kinds) -> pl.DataFrame:
     titles = catalog.products.select(item=pl.row_index().cast(pl.Int32), variant=pl.lit(None, pl.Int32), text="title")
     texts, rows = pl.concat([titles, options]).drop_nulls("text"), []
     for name, dimension in shipped.dimensions().items():
+        if not kinds.marked(name).any():
+            continue
         stated = catalog.attributes.filter(pl.col("name").is_in(dimension.columns))["item"]
         concerned = texts.filter(kinds.marked(name)[texts["item"]], ~pl.col("item").is_in(stated.implode()))
         for item, variant, text in concerned.with_columns(_plain(pl.col("text"))).iter_rows():

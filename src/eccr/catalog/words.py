@@ -40,6 +40,12 @@ def folded(text: pl.Expr) -> pl.Expr:
     return text.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.to_lowercase()
 
 
+def _stem(word: pl.Expr) -> pl.Expr:
+    for ending, replacement in _ENDINGS.items():
+        word = word.str.replace(ending, replacement)
+    return word
+
+
 def tokenise(texts: pl.Series) -> pl.DataFrame:
     """One row a token: its text's `row`, the token as `written`, `folded` in case and accents, and its stem `word`."""
     tokens = (
@@ -48,14 +54,10 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
         .explode("written")
         .drop_nulls()
     )
-    stem = pl.col("folded")
-    for ending, replacement in _ENDINGS.items():
-        stem = stem.str.replace(ending, replacement)
     forms = (
         tokens.select(pl.col("written").unique())
         .with_columns(folded=folded(pl.col("written")).str.strip_chars().str.replace(r"(\p{L})-", "$1"))
-        .with_columns(word=stem, mark=~pl.col("folded").str.contains(r"[\p{L}\p{N}]"))
-        .with_columns(plural=pl.col("folded").str.contains(r"\p{L}s$") & (pl.col("folded") != pl.col("word")))
+        .with_columns(word=_stem(pl.col("folded")), mark=~pl.col("folded").str.contains(r"[\p{L}\p{N}]"))
     )
     return tokens.join(forms, on="written", how="left", maintain_order="left")
 
@@ -78,15 +80,13 @@ def listed(*names: str) -> frozenset[str]:
 
 
 @cache
-def goods() -> pl.DataFrame:
-    """Every English stem (`word`), and the `share` of its use that means a physical good."""
-    table = shipped.goods()
-    return table.with_columns(word=stems(table["word"])).group_by("word").agg(pl.col("share").max())
+def _dictionary(as_good: float) -> pl.Series:
+    return shipped.goods().filter(pl.col("share") >= as_good).select(_stem(pl.col("word"))).to_series().implode()
 
 
 def in_dictionary(word: pl.Expr, as_good: float = 0) -> pl.Expr:
     """Whether a stem is English, with at least this share of its use meaning a physical good."""
-    return word.is_in(goods().filter(pl.col("share") >= as_good)["word"].implode())
+    return word.is_in(_dictionary(as_good))
 
 
 def neighbour(column: str, offset: int) -> pl.Expr:
@@ -103,7 +103,8 @@ def find_phrases(tokens: pl.DataFrame, phrases: Iterable[str] | pl.Series) -> pl
     tokens = tokens.with_row_index("at")
     ends = tokens.filter(pl.col("word").is_in(known.str.extract(r"(\S+)$").implode()))
     ends = ends.with_columns(tried="word", spelt="written", phrase=pl.lit(None, pl.String), length=0)
-    for length in range(1, LONGEST_PHRASE + 1):
+    longest = int(known.str.count_matches(" ", literal=True).to_numpy().max(initial=0)) + 1 if len(ends) else 0
+    for length in range(1, min(longest, LONGEST_PHRASE) + 1):
         if length > 1:
             before = tokens.select("row", "word", "written")[(ends["at"].cast(pl.Int64) - length + 1).clip(0)]
             inside = (before["row"] == pl.col("row")) & (pl.col("at") >= length - 1)

@@ -62,15 +62,21 @@ def relations() -> pl.DataFrame:
     )
 
 
+@cache
+def _marks() -> dict[str, list[str]]:
+    return dict(kinds().select("marks", "kind").explode("marks").drop_nulls().group_by("marks").agg("kind").iter_rows())
+
+
 def marked(names: pl.Series, mark: str) -> pl.Series:
     """Which of these kinds have a mark, such as "device"."""
-    return names.is_in(kinds().filter(pl.col("marks").list.contains(mark))["kind"].implode()).fill_null(False)
+    return names.is_in(_marks().get(mark, [])).fill_null(False)
 
 
 def mark_values(names: pl.Series, mark: str) -> pl.Series:
     """What each of these kinds' mark says, as "dog" for `animal=dog`."""
-    values = kinds()["marks"].list.join(";").str.extract(rf"\b{mark}=(\w+)")
-    return names.replace_strict(kinds()["kind"], values, default=None, return_dtype=pl.String)
+    parts = ((name.partition("="), holders) for name, holders in _marks().items())
+    values = {kind: value for (name, _, value), holders in parts if name == mark and value for kind in holders}
+    return names.replace_strict(values, default=None, return_dtype=pl.String)
 
 
 @cache

@@ -135,6 +135,7 @@ class Judge:
         mine, theirs = (fits.table.filter(list=side) for side in (anchor, other))
         differing = set(mine["attribute"]) & set(theirs["attribute"])
         differing -= set(mine.join(theirs, on=["attribute", "family", "negated"])["attribute"]) - {"model"}
+        differing -= set(mine.filter("passive")["attribute"]) & set(theirs.filter("passive")["attribute"]) - {"model"}
         shown = pl.when("negated").then(pl.format("not {}", "shown")).otherwise("shown")
         one, two = (
             ", ".join(
