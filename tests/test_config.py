@@ -88,7 +88,7 @@ def test_an_override_takes_effect(plain, tmp_path, line, ask, before, after):
 
 def test_an_alias_holds_for_a_new_product_too():
     model = fitted(*SHOP, config={"fit": {"aliases": {"N20": "Nova 20"}}})
-    assert model.recommend_new("Glitter Phone Case N20")[0].reason == "Fits the Nova 20, like your phone case."
+    assert model.recommend_new("Glitter Phone Case N20")[0].reason.endswith("Fits the Nova 20 too.")
 
 
 def test_a_real_product_in_most_orders_keeps_its_purchases():

@@ -63,13 +63,13 @@ def test_two_products_that_always_sell_together_are_each_other_s_list():
         (SHOPS["one product"], "at least two products"),
         (SHOPS["nothing in stock"], "for sale and in stock"),
         (SHOPS["one title"], "of one kind"),
-        ((catalog("Teapot", "Tent"), None), "none has enough evidence"),
+        ((catalog("Teapot", "Tent"), None), "has enough evidence"),
         (SHOPS["two products, always together"], None),
     ],
 )
 def test_a_fit_without_any_list_says_why(shop, cause):
     explained = "\n".join(eccr.fit(shop[0], orders=shop[1]).account).partition("got a list")[2].partition("\n")[2]
-    assert cause in explained if cause else not explained
+    assert cause in explained if cause else explained.startswith("Next:")
 
 
 @pytest.mark.parametrize(

@@ -69,10 +69,9 @@ def fit(
     check_writable(folder)
     orders, events, links = _several(orders), _several(events), _several(links)
     previous, given = latest_whole(folder), None if knowledge is None else read_knowledge(Path(knowledge))
-    supplied = stored_knowledge(previous) if previous else Knowledge()
     last = None if previous and previous.json("about")["fictional"] else previous  # the demo has nothing to lose
     memory = Memory(last, forget, config=config, compatible=compatible)
-    settings = memory.settings
+    settings, supplied = memory.settings, stored_knowledge(last) if last and memory.keeps("knowledge") else Knowledge()
     with memory.named_in_errors(), workspace(settings.behaviour, engine) as (counter, scratch):
         shop, account = read_shop(
             catalog=catalog,
@@ -146,7 +145,7 @@ def _publish(
             raise ModelError(f"{folder}: the model changed while this command ran, so nothing was saved. Run it again.")
         if previous and any(rule.groups for rule in State(folder).rules()):
             Model(previous).rules.remember_members()
-        account += carry_over(previous, draft)
+        account += carry_over(previous, draft, taught=bool(len(knowledge.of_source("teacher").products)))
         written = {"language": wording.language, "pinned_reason": wording.templates.get(PINNED, "")}
         draft.write_json("about", about | written | {"account": account, "config": config.model_dump(mode="json")})
         write_shop(draft, shop)

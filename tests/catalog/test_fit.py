@@ -94,23 +94,22 @@ def test_a_case_that_names_no_model_is_unknown_and_gets_no_fitted_things():
 
 def test_only_a_known_fit_is_worded_as_one():
     table = phones().table(100)
-    claims = table.filter(pl.col("reason").str.contains(r"(?i)\bfits?\b"))
+    claims = table.filter(pl.col("reason").str.contains(r"\. (Fits|Made for|Also made for) "))
     assert 0 < len(claims) < len(table)
     assert {fit_of(phones(), *ids) for ids in claims.select("item_id", "recommended_id").iter_rows()} == {"yes"}
 
 
 def test_reasons_tell_the_device_from_its_accessories():
     phone, case, film = "Quillon Nova 20 Smartphone", "Slim Phone Case for Nova 20", "Screen Protector for Nova 20"
-    assert phones().explain(phone, film, 100).reason == "Fits your Nova 20."
-    assert phones().explain(film, phone, 100).reason == "The Nova 20 that your screen protector fits."
-    assert phones().explain(film, case, 100).reason == "Fits the Nova 20, like your screen protector."
+    assert phones().explain(phone, film, 100).reason.endswith(("Fits your Nova 20.", "Made for your Nova 20."))
+    assert phones().explain(film, case, 100).reason.endswith(("Fits the Nova 20 too.", "Also made for the Nova 20."))
 
 
 @pytest.mark.parametrize("film", ["{} Screen Protector", "Screen Protector for {}"])
 def test_an_accessory_that_never_says_for_is_not_taken_for_the_device(film):
     model = fitted(*(form.format(name) for form in ("{} Phone Case", film) for name in ("Nova 20", "Lumo S8")))
     reason = model.explain(film.format("Nova 20"), "Nova 20 Phone Case").reason
-    assert reason == "Fits the Nova 20, like your screen protector."
+    assert reason.endswith("Fits the Nova 20 too.")
     assert fit_of(model, film.format("Nova 20"), "Lumo S8 Phone Case") == "no"
 
 
@@ -153,7 +152,7 @@ def test_the_merchant_s_pairs_win_both_ways_round():
     model = fitted(*PHONES, compatible=pairs)
     assert [fit_of(model, right, case), fit_of(model, wrong, case)] == ["no", "yes"]
     assert right not in listed(model, case)
-    assert model.explain(case, wrong).reason == "Confirmed by the shop to work with your phone case."
+    assert model.explain(case, wrong).reason.endswith("Confirmed by the shop as compatible.")
     assert model.explain(case, right).objections == ["They do not fit: the shop lists them as incompatible."]
 
 
@@ -231,6 +230,9 @@ def test_every_planted_fit_of_the_demo_is_found(model, kinds):
         .filter(pl.col("kind").str.contains(kinds), pl.col("kind") != "headphones")
     )
     fits = {item: set(truth()[item_id]["fits"]) for item, item_id in ids.select("index", "item_id").iter_rows()}
-    pairs = np.array([(one, other) for one in fits for other in fits], np.int32)
+    devices = set(
+        ids.filter(pl.col("item_id").is_in([item for item, row in truth().items() if row["kind"] == "phone"]))["index"]
+    )
+    pairs = np.array([(one, other) for one in fits for other in fits if not {one, other} <= devices], np.int32)
     assert len(fits) > 40
     assert model().judge().fit(*pairs.T).tolist() == [1 if fits[one] & fits[other] else -1 for one, other in pairs]

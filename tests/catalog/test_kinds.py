@@ -94,11 +94,22 @@ def test_a_typed_product_keeps_a_name_that_is_a_fee_elsewhere():
     assert [row["title"] for row in eccr.inspect(model)["left_out"]["products"]] == ["Postage"]
 
 
-def test_a_product_for_men_ranks_below_one_for_women_beside_a_woman_s():
-    model = fitted("Women's Ski Jacket", "Men's Ski Gloves", "Women's Ski Gloves", "Kids Ski Helmet")
-    found = listed(model, "Women's Ski Jacket")
-    assert [item for item in found if "Gloves" in item][:1] == ["Women's Ski Gloves"]
-    assert eccr.inspect(model, "Kids Ski Helmet")["audience"] == ["kids"]
+def test_the_shop_s_trade_settles_a_word_s_sense():
+    cycling = ["Road Bike", "Bike Helmet", "Bike Pump", "Bottle Cage", "Crankset", "Race Tube", "Silver Chain"]
+    model = fitted(*cycling, "Head Tube Badge", "Quad Lock Phone Mount", "Pulsa Charge 5", "Le repas des Fées")
+    assert [model.product(title).kind for title in cycling[-2:]] == ["inner tube", "bike chain"]
+    assert model.product("Head Tube Badge").kind != "inner tube"
+    assert "mount" in model.product("Quad Lock Phone Mount").kind
+    assert eccr.inspect(model)["left_out"]["products"] == []
+    jewellery = fitted("Gold Ring", "Pearl Earrings", "Heart Pendant", "Charm Bracelet", "Silver Chain")
+    assert jewellery.product("Silver Chain").kind != "bike chain"
+
+
+def test_a_title_that_names_nothing_is_read_from_the_rest_or_left_unknown():
+    said = {"product_type": "Beanies", "categories": "Wear > Beanies", "description": "A warm beanie."}
+    for column, text in said.items():
+        model = fitted(("Kaycee", {column: text}), "Greta", "Wool Scarf", "Leather Gloves")
+        assert (model.product("Kaycee").kind, model.product("Greta").kind) == ("hat", None)
 
 
 def test_a_lone_word_among_full_titles_is_a_line_for_the_till():

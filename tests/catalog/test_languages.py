@@ -1,73 +1,78 @@
-"""Titles in other languages never do worse than having no inferred kinds or fit."""
+"""Kinds, fits and reasons in other languages, decided title by title."""
 
-import numpy as np
-import polars as pl
+# ruff: noqa: E501
+
 import pytest
-from catalog.shops import orders
+from catalog.shops import fitted, listed, orders
 
-import eccr
-
-# A phone, a case, a screen protector and a charger; then three colours.
-LANGUAGES = {
-    "German": (
-        "{m} Smartphone {c}",
-        "Hülle für {m}, {c}",
-        "Schutzglas für {m} {c}",
-        "Ladegerät {n}W {c}",
-        "Rot Blau Grün",
-    ),
-    "French": (
-        "Téléphone {m} {c}",
-        "Coque pour {m} {c}",
-        "Verre trempé pour {m} {c}",
-        "Chargeur de {n}W {c}",
-        "rouge bleu vert",
-    ),
-    "Russian": (
-        "Смартфон {m} {c}",
-        "Чехол для {m} {c}",
-        "Защитное стекло для {m} {c}",
-        "Зарядка {n}W {c}",
-        "красный синий белый",
-    ),
-    "Japanese": ("{m} スマートフォン {c}", "{m}用ケース {c}", "{m}用 保護フィルム {c}", "充電器 {n}W {c}", "赤 青 緑"),
-}
-MODELS = ["Nova 20", "Nova 20 Pro", "Nova 19", "Lumo S8", "Lumo S7", "Kestrel 5"]
+KINDS = ["tent", "sleeping bag", "dog lead", "dog collar", "shampoo", "conditioner"]
+TITLES = {
+    "de": "Kuppelzelt für 2 Personen|Daunenschlafsack Polar|Hundeleinen aus Leder|Hundehalsband rot|Shampoo für trockenes Haar|Haarspülung mit Arganöl",
+    "fr": "Tente de camping 2 places|Sac de couchage en duvet|Laisses pour chien en cuir|Collier rouge pour chien|Shampooing cheveux secs|Après-shampooing à l'argan",
+    "es": "Tienda de campaña para 2 personas|Saco de dormir de plumas|Correas de cuero para perros|Collar rojo para perro|Champú para cabello seco|Acondicionador con argán",
+    "it": "Tenda da campeggio 2 posti|Sacco a pelo in piuma|Guinzagli in pelle per cani|Collare rosso per cane|Shampoo per capelli secchi|Balsamo per capelli all'argan",
+    "pt": "Barraca de camping para 2 pessoas|Saco de dormir de penas|Guia de couro para cachorro|Coleira vermelha para cachorro|Xampu para cabelo seco|Condicionador com argan",
+    "nl": "Koepeltent voor 2 personen|Donzen slaapzak|Hondenriem van leer|Hondenhalsband rood|Shampoo voor droog haar|Crèmespoeling met arganolie",
+    "pl": "Namiot turystyczny 2-osobowy|Śpiwór puchowy|Smycz skórzana dla psa|Obroża czerwona dla psa|Szampon do włosów suchych|Odżywka do włosów z arganem",
+    "cs": "Stan pro 2 osoby|Péřový spací pytel|Kožené vodítko pro psy|Červený obojek pro psy|Šampon na suché vlasy|Kondicionér na vlasy s arganem",
+    "ro": "Cort de camping pentru 2 persoane|Sac de dormit cu puf|Lesă din piele pentru câini|Zgardă roșie pentru câini|Șampon pentru păr uscat|Balsam de păr cu argan",
+    "sv": "Kupoltält för 2 personer|Dunsovsäck Polar|Hundkoppel i läder|Hundhalsband rött|Schampo för torrt hår|Hårbalsam med arganolja",
+    "tr": "2 Kişilik Kamp Çadırı|Kaz Tüyü Uyku Tulumu|Deri Köpek Gezdirme Kayışı|Kırmızı Köpek Boyun Tasması|Kuru Saçlar İçin Şampuan|Argan Yağlı Saç Kremi",
+    "ru": "Палатка туристическая двухместная|Пуховый спальный мешок|Поводки кожаные для собак|Ошейник красный для собак|Шампунь для сухих волос|Кондиционер для волос с арганой",
+    "ja": "2人用ドームテント|ダウン寝袋 冬用|犬用リード 本革|犬用首輪 レッド|乾燥髪用シャンプー|アルガンヘアコンディショナー",
+    "zh": "双人露营帐篷|冬季羽绒睡袋|真皮狗牵引绳|红色狗项圈|干性发质洗发水|摩洛哥油护发素",
+}  # fmt: skip
+WRITTEN = ["de", "fr", "es", "it", "pt", "nl"]
 
 
-def good(one, other):
-    """An id is its kind's number, its model's and its colour's. Chargers go with any model."""
-    return one[0] != other[0] and (one[1] == other[1] or "3" in (one[0], other[0]))
+@pytest.mark.parametrize("language", TITLES)
+def test_titles_alone_give_kinds_lists_and_no_english_reason(language):
+    titles = TITLES[language].split("|")
+    model = fitted(*titles)
+    assert [model.product(title).kind for title in titles] == KINDS
+    assert [listed(model, title) for title in titles[::2]] == [[title] for title in titles[1::2]]
+    english = fitted(*titles, config={"reasons": {"language": "en"}}).recommend(titles[0])[0].reason
+    reason = model.recommend(titles[0])[0].reason
+    assert english and reason != english and bool(reason) == (language in WRITTEN)
 
 
-@pytest.mark.parametrize("typed", [True, False])
-@pytest.mark.parametrize("language", LANGUAGES)
-def test_inference_does_no_harm(language, typed):
-    *forms, colours = LANGUAGES[language]
-    rows = [
-        {"item_id": f"{kind}{m}{c}", "title": form.format(m=name, c=colour, n=20 + m)}
-        | ({"product_type": form.format(m="", c="", n="").split()[0]} if typed else {})
-        for kind, form in enumerate(forms)
-        for m, name in enumerate(MODELS)
-        for c, colour in enumerate(colours.split())
-    ]
-    random = np.random.default_rng(0)
+def test_each_title_of_a_mixed_catalog_is_read_in_its_own_language():
+    titles = [TITLES[language].split("|")[at] for at, language in enumerate(["de", "pl", "es", "ru"])]
+    model = fitted(*titles, "Daily Shampoo", "Daily Conditioner")
+    assert [model.product(title).kind for title in titles] == KINDS[:4]
+
+
+def test_one_foreign_title_changes_no_other_list():
+    titles = [f"{thing} {colour}" for thing in ("Tent", "Sleeping Bag", "Head Torch") for colour in ("Red", "Blue")]
+    plain, mixed = fitted(*titles), fitted(*titles, "Eau de Toilette")
+    assert [listed(plain, title) for title in titles] == [listed(mixed, title) for title in titles] != [[]] * 6
+
+
+@pytest.mark.parametrize(
+    ("case", "film"),
+    [
+        ("Handyhülle für {}", "Schutzglas für {}"),
+        ("Coque pour {}", "Verre trempé pour {}"),
+        ("Kryt na mobil pro {}", "Ochranné sklo pro {}"),
+        ("Чехол для {}", "Защитное стекло для {}"),
+        ("{}用スマホケース", "{}用 保護フィルム"),
+    ],
+)
+def test_models_bind_in_any_language(case, film):
+    models = ["Nova 20", "Nova 20 Pro", "Lumo S8"]
+    model = fitted(*(form.format(name) for form in (case, film) for name in models))
+    assert [listed(model, case.format(name)) for name in models] == [[film.format(name)] for name in models]
+
+
+def test_in_an_unknown_language_nothing_is_guessed_and_categories_with_orders_give_lists():
+    shelves = {"Vavat": "Heittovapa", "Kelat": "Haspelikela", "Sukset": "Latusuksi", "Sauvat": "Hiihtosauva"}
+    makers = ["Ahti", "Lumi", "Tuuli", "Koski", "Myrsky", "Uusi"]
+    shop = [(f"{maker} {thing}", {"categories": shelf}) for shelf, thing in shelves.items() for maker in makers]
+    assert fitted(*shop).table().is_empty()
+    pairs = [("Heittovapa", "Haspelikela"), ("Latusuksi", "Hiihtosauva")]
     baskets = [
-        [
-            f"{kind}{m if kind < 3 and random.random() < 0.9 else random.integers(6)}{random.integers(3)}"
-            for kind in random.integers(4, size=3)
-        ]
-        for m in random.integers(6, size=150)
+        [f"{a} {one}", f"{b} {other}"] for one, other in pairs for a, b in zip(makers[:5], makers[:5], strict=True)
     ]
-
-    def judged(config):
-        table = eccr.fit(pl.DataFrame(rows), orders=orders(*baskets), config=config).table(5)
-        return table.with_columns(good=pl.Series(map(good, table["item_id"], table["recommended_id"])))
-
-    inferred, plain = judged(None), judged({"kinds": {"infer": False}, "fit": {"infer": False}})
-    # Inferred lists are longer, so only the places that plain ones fill are compared.
-    assert inferred.join(plain, on=["item_id", "rank"], how="semi")["good"].sum() >= plain["good"].sum() > 0
-    assert all(
-        one[1] == other[1] or "3" in one[0] + other[0]
-        for one, other in inferred.select("item_id", "recommended_id").rows()
-    )
+    entries = fitted(*shop, orders=orders(*baskets * 4)).recommend("Uusi Heittovapa")
+    assert {entry.title.split()[1] for entry in entries} == {"Haspelikela"}
+    assert {entry.reason for entry in entries} == {""}

@@ -4,7 +4,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from eccr.catalog import knowledge
+from eccr.knowledge import shipped
 
 generate = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/long_tail_shop.py"))["generate"]
 
@@ -26,7 +26,8 @@ def test_a_shop_has_the_asked_size_and_repeats_with_its_seed(tmp_path, products)
 
 def test_baskets_follow_goes_with_and_sales_have_a_long_tail(tmp_path):
     catalog, orders = made(tmp_path, 5000, 50_000)
-    kinds = catalog.select("item_id", kind=pl.col("product_type").str.to_lowercase()).join(knowledge.kinds(), on="kind")
+    related = shipped.relations().group_by("kind").agg(goes_with="other_kind")
+    kinds = catalog.select("item_id", kind=pl.col("product_type").str.to_lowercase()).join(related, on="kind")
     later = (
         orders.join(kinds, on="item_id", maintain_order="left")
         .with_columns(pl.col("goes_with").first().over("order_id"))

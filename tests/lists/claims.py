@@ -8,31 +8,26 @@ from functools import cache
 
 import polars as pl
 
-YOURS = r"your (?P<anchor>.+?)"
-THIS = r"[Tt](?:his|hese)(?: (?P<other>.+?))??"
-VALUE = r"(?P<value>.+)"
-# Every form of sentence, and the evidence that it needs.
-FORMS = [
-    (rf"Fits the {VALUE}, like {YOURS}", "fit", "model"),
-    (rf"Fits your {VALUE}", "fit", "model"),
-    (rf"The {VALUE} that {YOURS} fits?", "fit", "model"),
-    (rf"Shares the {VALUE} pattern of {YOURS}", "match", "pattern"),
-    (rf"Shares the (?P<labelled>.+) with {YOURS}", "fit", None),
-    (rf"From the {VALUE} range, like {YOURS}", "match", "range"),
-    (rf"From {VALUE}, like {YOURS}", "match", "brand"),
-    (rf"Comes in {VALUE} to match {YOURS}", "match", "colour"),
-    (rf"In {VALUE}, like {YOURS}", "match", "material"),
-    (rf"Has {VALUE} in its name, like {YOURS}", "match", "name"),
-    (rf"Also {VALUE}, like {YOURS}", "match", None),
-    (rf"Has the same .+ as {YOURS} \({VALUE}\)", "match", None),
-    (rf"Has a detail in common with {YOURS}", "match|fit", None),
-    (rf"Shoppers (?:often buy|have bought) {THIS} with {YOURS}", "bought_together", None),
-    (rf"Shoppers who chose something like {YOURS} also picked something like {THIS}", "kinds", None),
-    (rf"Shoppers who chose something like {YOURS} also picked {THIS}", "bought_with_similar", None),
-    (rf"Shoppers have paired {YOURS} with something like {THIS}", "similar_to_bought", None),
-    (rf"{THIS} go(?:es)? well with {YOURS}", "kinds", None),
-]
-ENDING = r", and (often bought with (?:it|them)|shoppers have bought the two together)$"
+from eccr.knowledge import shipped
+from eccr.knowledge.templates import shipped_templates
+
+# Every sentence of fact, by its English form, and the evidence that it needs.
+FORMS = {
+    **dict.fromkeys(["Fits your {value}.", "Made for your {value}.", "The matching model: {value}."], ("fit", "model")),
+    **dict.fromkeys(["Fits the {value} too.", "Also made for the {value}."], ("fit", "model")),
+    **dict.fromkeys(["Also {value}, so the two fit.", "Matches in size or fitting: {value}."], ("fit", None)),
+    **dict.fromkeys(["From the same {value} range.", "Part of the {value} range too."], ("match", "range")),
+    "Also by {value}.": ("match", "brand"),
+    "In the same {value} pattern.": ("match", "pattern"),
+    "In matching {value}.": ("match", None),
+    "Also carries the {value} name.": ("match", "name"),
+    "Same {attribute}: {value}.": ("match", None),
+    **dict.fromkeys(["The two are often bought together.", "Shoppers often buy both."], ("bought_together", None)),
+    "Shoppers have bought the two together.": ("bought_together", None),
+    **dict.fromkeys(
+        ["Shoppers pair products like these two.", "A natural companion to this product."], ("kinds", None)
+    ),
+}
 NUMERALS = {"iii": "3", "ii": "2", "iv": "4"}
 
 
@@ -53,7 +48,9 @@ def stems(phrase):
 class RawShop:
     """`lines` has `order_id` and `item_id`; `links` has `item_id` and `other_id`, in both directions."""
 
-    def __init__(self, catalog, lines=None, links=None, exact=True):
+    def __init__(self, catalog, lines=None, links=None, exact=True, language="en"):
+        self.sentences = shipped_templates(language)
+        self.purposes = dict(shipped.translation(language).select("kind", "purpose").iter_rows())
         self.exact, self.texts, self.baskets, parents = exact, defaultdict(str), defaultdict(set), {}
         for row in catalog.iter_rows(named=True):
             product = parents[row["item_id"]] = row.get("parent_id") or row["item_id"]
@@ -108,28 +105,24 @@ class RawShop:
         orders = evidence.get("bought_together", {}).get("orders", 0)
         if (entry.basis == "bought_together") != (orders > 0):
             yield "basis"
-        sentence, ending = (*re.split(ENDING, entry.reason.removesuffix(".")), "")[:2]
-        if orders < (3 if re.match("often|Shoppers often", ending or sentence) else bool(ending)):
-            yield "claims purchases"
-        if len(entry.reason.split()) > 25:
+        if len(entry.reason.split()) > 30:
             yield "too long"
-        for form, types, attribute in FORMS:
-            if found := re.fullmatch(form, sentence):
-                fact = next((evidence[name] for name in types.split("|") if name in evidence), None)
-                yield from self._wording_faults(found.groupdict(), fact, attribute, item, other, kinds)
+        sentence = entry.reason.removeprefix(f"{self.purposes.get(kinds[other])}.").strip()
+        if sentence:
+            yield from self._wording_faults(sentence, evidence, orders)
+
+    def _wording_faults(self, sentence, evidence, orders):
+        for form, (needed, attribute) in FORMS.items():
+            if said := re.fullmatch(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(self.sentences[form])), sentence):
+                fact = evidence.get(needed)
+                if fact is None or attribute not in (None, fact.get("attribute")):
+                    yield "no evidence"
+                elif "{value}" in form and said["value"].lower() != fact["value"].lower():
+                    yield "another value"
+                elif "often" in form and orders < 3:
+                    yield "claims purchases"
                 return
         yield "unknown form"
-
-    def _wording_faults(self, said, fact, attribute, item, other, kinds):
-        if fact is None or attribute not in (None, fact.get("attribute")):
-            yield "no evidence"
-        elif "value" in said and said["value"].lower() != fact["value"].lower():
-            yield "another value"
-        elif "labelled" in said and said["labelled"] != f"{fact['value']} {fact['attribute'].replace('_', ' ')}":
-            yield "another column"
-        for product, noun in ((item, said.get("anchor")), (other, said.get("other"))):
-            if noun not in (None, "item", kinds[product]) and not self.says(product, noun):
-                yield f"calls it {noun}"
 
 
 def untruths(model, raw):

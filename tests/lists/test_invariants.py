@@ -31,10 +31,12 @@ def test_the_carrier_bag_is_in_no_list():
     assert "carrier-bag" not in demo().table(50)["recommended_id"]
 
 
-def test_reasons_are_one_short_sentence_without_sales_figures():
+def test_reasons_are_short_and_without_sales_figures():
     for reason in demo().table(50)["reason"].unique():
         assert len(reason.split()) <= 25
-        assert re.fullmatch(r"[A-Z][^.\d]+\.", re.sub(r"Nova \d+|Lumo S\d|Kestrel \d", "", reason)), reason
+        assert re.fullmatch(r"[A-Z][^.\d]+\.( [A-Z][^.\d]+\.)?", re.sub(r"Nova \d+|Lumo S\d|Kestrel \d", "", reason)), (
+            reason
+        )
 
 
 @pytest.mark.parametrize("words", [4, 8, 12])
@@ -45,7 +47,7 @@ def test_long_names_never_make_a_long_reason(column, words):
     model = fitted(
         *((title, {column: value}) for title in kinds),
         *((title, {column: title}) for title in ("Tent", "Hammer", "Vase")),
-        orders=orders(["Teapot", "Mug"], ["Teapot", "Mug"], *[["Tent", "Hammer"]] * 30),
+        orders=orders(*[["Teapot", "Mug"]] * 20, *[["Tent", "Hammer"]] * 30),
         config={"kinds": {"products": kinds}, "matches": {"important": {kind: [column] for kind in kinds.values()}}},
     )
     assert listed(model, "Teapot") == ["Mug"]

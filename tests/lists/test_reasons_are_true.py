@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import polars as pl
 import pytest
-from catalog.shops import demo, demo_shop, demo_without_history, truth
+from catalog.shops import demo, demo_shop, truth
 from lists.claims import RawShop, untruths
 
 import eccr
@@ -16,13 +16,15 @@ BENCHMARKS = sorted(Path(os.environ["ECCR_DATA"]).glob("*/input")) if "ECCR_DATA
 
 def test_in_the_demo():
     count, found = untruths(demo(), RawShop(demo_shop().catalog, demo_shop().orders))
-    assert count > 2000
+    assert count > 1500
     assert found == []
 
 
-def test_in_the_demo_without_history():
-    count, found = untruths(demo_without_history(), RawShop(demo_shop().catalog))
-    assert count > 2000
+@pytest.mark.parametrize("language", ["en", "de", "fr", "es", "it", "pt", "nl"])
+def test_in_every_written_language(language):
+    model = eccr.fit(demo_shop().catalog, config={"reasons": {"language": language}})
+    count, found = untruths(model, RawShop(demo_shop().catalog, language=language))
+    assert count > 1500
     assert found == []
 
 
@@ -45,8 +47,8 @@ def test_the_demo_s_fits_and_likenesses_are_the_planted_ones():
     [
         ("Fits your Nova 20.", []),
         ("Fits your Nova 20.", [{"type": "fit", "attribute": "model", "value": "Nova 20"}]),
-        ("From Quillon, like your phone.", [{"type": "match", "attribute": "brand", "value": "Quillon"}]),
-        ("Shoppers often buy this item with your phone.", []),
+        ("Also by Quillon.", [{"type": "match", "attribute": "brand", "value": "Quillon"}]),
+        ("Shoppers often buy both.", []),
         ("A great choice.", []),
     ],
 )

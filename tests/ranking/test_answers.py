@@ -10,7 +10,6 @@ from catalog.shops import demo, demo_shop, fitted, orders
 import eccr
 from eccr.paper.study import stored_study
 from eccr.ranking.answers import right_answers
-from eccr.ranking.features import cautious
 
 
 def purchases(model):
@@ -43,10 +42,3 @@ def test_days_on_sale_count_back_from_the_last_order():
     graph, ids = purchases(fitted("Tent", "Torch", "Stove", "Unsold Mug", orders=lines))
     found = dict(zip(ids, zip(graph.age, graph.idle, strict=True), strict=True))
     assert found == {"Tent": (30, 0), "Torch": (30, 30), "Stove": (20, 0), "Unsold Mug": (0, 0)}
-
-
-def test_a_doubt_about_kind_stops_a_weak_pair_and_only_lowers_a_strong_one():
-    chances, no = np.float32([0.9, 0.05]), np.zeros(2, np.bool_)
-    sure, doubted = (cautious(chances, {"kinship": np.full(2, k), "fit_doubt": no, "at_odds": no}) for k in (0, 0.08))
-    assert sure == pytest.approx(chances)
-    assert doubted[0] > 0.7 * sure[0] and 0 < doubted[1] < 0.05 * sure[1]

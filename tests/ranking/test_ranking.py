@@ -53,10 +53,11 @@ def test_a_short_list_is_better_than_filler():
 
 
 def test_a_shop_too_small_to_train_on_still_follows_its_orders():
-    model = fitted(*CAMPING, orders=orders(*[["Tent", "Lipstick"]] * 6, *[["Sleeping Mat", "Camping Stove"]] * 6))
+    last = listed(fitted(*CAMPING), "Tent")[-1]
+    model = fitted(*CAMPING, orders=orders(*[["Tent", last]] * 6, *[["Sleeping Bag", "Lipstick"]] * 6))
     assert any(line.startswith("Too little history") for line in model.account)
-    assert {entry.item_id: entry.basis for entry in model.recommend("Tent")}["Lipstick"] == "bought_together"
-    assert "Lipstick" not in listed(model, "Tent", new_only=True)
+    assert [(entry.item_id, entry.basis) for entry in model.recommend("Tent", 1)] == [(last, "bought_together")]
+    assert last not in listed(model, "Tent", new_only=True)
 
 
 def test_the_order_of_rows_changes_nothing():
@@ -71,7 +72,7 @@ def test_the_order_of_rows_changes_nothing():
 
 def test_a_shop_too_large_for_memory_gets_the_same_lists(monkeypatch):
     expected, shop = demo().table(50), demo_shop()
-    monkeypatch.setattr("eccr.paper.study._HELD_IN_MEMORY", 10)
+    monkeypatch.setattr("eccr.fitting._HELD_IN_MEMORY", 10)
     assert eccr.fit(shop.catalog, orders=shop.orders, events=shop.events).table(50).equals(expected)
 
 

@@ -83,7 +83,8 @@ def test_a_damaged_version_does_not_lose_them(fit):
 
 
 def test_a_stock_mark_lasts_until_a_catalog_states_that_stock(fit):
-    assert "Tent Pegs" in listed(model := fit())
+    model = fit()
+    assert "Tent Pegs" in listed(model)
     model.stock.update({"Tent Pegs": False, "Teapot": False})
     assert "Tent Pegs" not in listed(fit())
     assert fit(catalog(stock={"Teapot": 4})).stock.updates() == {"Tent Pegs": False}

@@ -57,3 +57,14 @@ def test_a_refit_keeps_the_state_and_can_go_back(folder):
     assert len(list(eccr.demo(folder).rules)) == 5
     eccr.rollback(folder)
     assert eccr.load(folder).table().equals(before)
+
+
+def test_its_state_takes_new_rules_and_its_knowledge_can_be_written(folder, tmp_path):
+    model = eccr.load(folder)
+    before = list(model.rules), model.state.labels(), model.state.exported("shopify", "page").rows()
+    model.rules.never_with("phone", "screen protector")
+    assert (list(model.rules)[:-1], model.state.labels(), model.state.exported("shopify", "page").rows()) == before
+    assert "film-20" not in ids(model.recommend("nova-20"))
+    assert model.recommend("nova-20")[-1].confidence is None
+    model.export_knowledge(tmp_path / "knowledge")
+    assert "phone,phone case," in (tmp_path / "knowledge/kinds.csv").read_text()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import polars as pl
 
-from eccr.inputs.shop import PRODUCTS, VARIANTS
+from eccr.inputs.shop import ATTRIBUTES, PRODUCTS, VARIANTS
 from eccr.lists.schema import LISTS
 from eccr.store.versions import new_version
 
@@ -44,6 +44,7 @@ def write_model(folder, products, lists, variants=(), new_lists=None):
     with new_version(folder) as draft:
         draft.write_table("products", _frame(products, PRODUCTS, available=True, sellable=True))
         draft.write_table("profiles", _frame(products, profiles, is_product=True, sales=0))
+        draft.write_table("attributes", ATTRIBUTES.to_frame())
         draft.write_table("variants", _frame(variants, VARIANTS, available=True))
         numbers = [variant.get("list", variant["item"]) for variant in variants]
         draft.write_table("variant_lists", pl.DataFrame({"list": numbers}, schema={"list": pl.Int32}))

@@ -118,9 +118,9 @@ State(sys.argv[1]).remove_rule(1)
 def test_damage_and_newer_formats_are_named(tmp_path):
     state = State(tmp_path)
     with closing(sqlite3.connect(state.file)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     for use in (state.rules, lambda: state.set_stock({"a": True})):
-        with pytest.raises(ModelError, match=r"state\.sqlite: written in the newer format 2"):
+        with pytest.raises(ModelError, match=r"state\.sqlite: written in the newer format 3"):
             use()
     state.file.write_bytes(b"x" * 4096)
     with pytest.raises(ModelError, match=r"state\.sqlite: .*not a database"):

@@ -207,8 +207,8 @@ def test_a_newer_format_is_left_alone(tmp_path, use):
     write(tmp_path, 1)
     write(tmp_path, 2)
     pointer = tmp_path / "eccr-model.json"
-    pointer.write_text(json.dumps(json.loads(pointer.read_text()) | {"format": 2}))
-    with pytest.raises(ModelError, match=r"eccr-model\.json: written in the newer format 2"):
+    pointer.write_text(json.dumps(json.loads(pointer.read_text()) | {"format": 3}))
+    with pytest.raises(ModelError, match=r"eccr-model\.json: written in the newer format 3"):
         use(tmp_path)
 
 

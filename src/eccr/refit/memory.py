@@ -13,7 +13,7 @@ from eccr.inputs.wording import count
 from eccr.store.stock_times import write_unknown_stock
 from eccr.store.versions import Draft, Version
 
-FORGETTABLE = ("config", "compatible")
+FORGETTABLE = ("config", "compatible", "knowledge")
 _SETTINGS = "given_config"  # without the defaults, so that those can change with a release
 _VERDICTS = "compatible_ids"  # by id, so that a pair waits for a product that has left the catalog
 _FIRST_VARIETY = 0.05  # the first release stored its defaults too, and this one has changed since

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from eccr.errors import ConfigError
+from eccr.inputs.public import BRAND, MAKER
 from eccr.serving.products import LONGEST_QUERY, Mask, Products
 from eccr.store.versions import Version
 
@@ -30,15 +31,13 @@ class Groups:
         """Each `item`'s groups, by `sort` and `name`."""
         filed = self._version.table("products", ["categories", "tags"]).hstack(self._products.frame)
         filed = filed.with_columns(item=pl.row_index().cast(pl.Int32))
-        brands = self._version.table("matches").filter(attribute="brand").select("item", name="shown")
+        brands = self._version.table("attributes").filter(pl.col("name").str.contains(f"^({BRAND}|{MAKER})$"))
         named = {
             "kind": filed.select("item", name="kind"),
             "type": filed.select("item", name="product_type"),
             "category": filed.select("item", name="categories").explode("name"),
             "tag": filed.select("item", name="tags").explode("name"),
-            "brand": pl.concat(
-                [brands, self._version.table("attributes").filter(name="brand").select("item", name="value")]
-            ),
+            "brand": brands.select("item", name="value"),
         }
         rows = pl.concat(table.with_columns(sort=pl.lit(sort)) for sort, table in named.items()).drop_nulls()
         return rows.with_columns(pl.col("name").str.strip_chars().str.to_lowercase()).unique()
@@ -71,7 +70,7 @@ class Groups:
             # Kinds are inferred, and a product that is read differently today is still the same product.
             return np.asarray(covered | (was & ~self._corrected & ("kind" in sorts)))
         held, is_filing = pl.col("was"), sorts[0] in _FILINGS
-        heir = held.mean().over("sort", "name") > _MOSTLY
+        heir = held.mean().over("sort", "name") >= _MOSTLY
         heir &= is_filing | (held.sum().over("sort", "name") > _MOSTLY * was.sum())
         heirs = rows.with_columns(was=was[rows["item"]]).filter(heir)["item"]
         return np.asarray((was & is_filing) | (np.bincount(heirs, minlength=len(was)) > 0))

@@ -7,11 +7,11 @@ CARD = f"{WEIGHTS}/card"  # JSON: how they were trained
 _TAUGHT = "taught"  # starts the name of each of a teacher's records
 
 
-def carry_over(previous: Version | None, draft: Draft) -> list[str]:
-    """Returns lines for the new fit's account."""
+def carry_over(previous: Version | None, draft: Draft, *, taught: bool) -> list[str]:
+    """Returns lines for the new fit's account. A teacher's records go when the model is no longer `taught`."""
     if previous is None:
         return []
-    for name in (name for name in previous.checksums if name.startswith(_TAUGHT)):
+    for name in (name for name in previous.checksums if taught and name.startswith(_TAUGHT)):
         draft.add(name, previous.path(name))
     if not previous.has(CARD):
         return []
