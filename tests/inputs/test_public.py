@@ -101,7 +101,8 @@ def test_the_config_names_the_status(read, named, sellable):
 
 
 def test_a_draft_variant_lends_its_product_nothing(read):
-    found = read("id,title,parent_id,price,status\na,Mug Red,m,5,active\nb,Mug Gold,m,1,draft\nc,Cup,n,1,draft")
+    found = read("id,title,parent,price,status,color\na,Mug,m,5,active,Red\nb,Mug,m,1,draft,Gold\nc,Cup,n,1,draft,")
+    assert public_attributes(found, [])["value"].to_list() == ["Red"]
     assert found.withheld_variants.to_list() == ["b"]
     assert found.products.select("price", "sellable").rows() == [(5, True), (1, False)]
     assert found.variants.filter(pl.col("variant_id") == "b")["available"].item() is False

@@ -142,7 +142,7 @@ def test_explain_names_what_stands_in_the_way(model, stranger):
         WRONG_CASE: "Nova 20 Pro",
         "postage": "fee",
         f"{FOLIO}-lumo-s8": "does not fit",
-        stranger: "too weak",
+        stranger: "min_confidence",
     }
     for other, cause in causes.items():
         answer = model.explain(PHONE, other, k=1)
@@ -153,10 +153,10 @@ def test_a_new_product_gets_a_list_under_the_same_rules(model):
     def found():
         return [entry.item_id for entry in model.recommend_new("Cork Case for Nova 19", {"colour": "Red"}, k=50)]
 
-    assert "nova-19-lens-protector" in found()
+    assert "nova-19-matte-screen-film" in found()
     assert not any(item.startswith("nova-20") or "case" in item for item in found())
-    model.stock.update({"nova-19-lens-protector": False})
-    assert "nova-19-lens-protector" not in found()
+    model.stock.update({"nova-19-matte-screen-film": False})
+    assert "nova-19-matte-screen-film" not in found()
     assert all(entry.to_dict()["evidence"] for entry in model.recommend_new("Cork Case for Nova 19"))
 
 

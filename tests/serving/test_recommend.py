@@ -28,6 +28,7 @@ def test_an_entry_has_its_reason_and_evidence(model):
         "reason": "Für 6→0.",
         "evidence": [{"type": "bought_together", "orders": 7}, match],
         "anchor_id": "tent",
+        "confidence": None,
     }
     assert mallet.evidence == [{"type": "bought_with_similar", "item_id": "stove"}]
     for answer in (pegs, model.explain("tent", "0017")):

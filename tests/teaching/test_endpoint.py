@@ -46,7 +46,7 @@ def test_teaching_again_asks_only_about_new_and_changed_products(folder, server)
     server.requests.clear()
     grown = catalog(words=("Vorpel", "Quindle", "Brastow", "Mulgrin", "Tessock", "Plonket"))
     grown[0, "title"] = "Brastow Renamed"
-    eccr.fit(grown, model=folder)
+    eccr.fit(grown, model=folder, allow_shrink=True)
     assert not server.requests
     knowledge = stored_knowledge(teach(folder, server).model.version)
     (sheet,) = [body["messages"][1]["content"] for body in server.requests if topic(body) == "products"]

@@ -37,7 +37,7 @@ def test_four_rounds_of_files_teach_a_shop_even_with_a_fit_between(folder, files
         assert {(line["url"], line["body"]["model"]) for line in asked} == {("/v1/chat/completions", "some-model")}
         rounds.append([line["custom_id"].partition("-")[0] for line in asked])
         if len(rounds) == 2:
-            eccr.fit(catalog().head(29), model=folder)
+            eccr.fit(catalog().head(29), model=folder, allow_shrink=True)
         said = command(folder, "--answers", answers, "--questions", questions)
     assert rounds == [["exam", "exam", "kinds"], ["products"], ["relations"], ["pairs"]]
     assert stored_knowledge(open_version(folder)).products["kind"].count() >= 29

@@ -31,11 +31,15 @@ _KNOWN = "(?:(?:product|item|main|primary|attribute|pa)_)?(?:{})(?:_name|_family
 
 
 def public_attributes(catalog: Catalog, named: Iterable[str]) -> pl.DataFrame:
-    """The rows of `catalog.attributes` that are known features, that the storefront shows, or that are `named`."""
+    """The rows of `catalog.attributes` that are known features, that the storefront shows, or that are `named`.
+
+    Those of a draft variant are left out.
+    """
     names = catalog.attributes["name"].unique().to_list()
 
     def known(*patterns: str) -> list[str]:
         return [name for name in names if re.fullmatch(_KNOWN.format("|".join(patterns)), name)]
 
     public = {*(known(BRAND) or known(MAKER)), *known(*_FEATURES), *catalog.displayed, *map(snake_case, named)}
-    return catalog.attributes.filter(pl.col("name").is_in(public))
+    drafts = catalog.variants["variant_id"].is_in(catalog.withheld_variants.implode()).arg_true().to_list()
+    return catalog.attributes.filter(pl.col("name").is_in(public), ~pl.col("variant").is_in(drafts).fill_null(False))
