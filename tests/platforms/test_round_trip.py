@@ -192,7 +192,8 @@ def test_weeks_of_changing_lists_and_skipped_imports(platform, tmp_path):
 
 
 def test_with_real_orders_from_fit_to_import(tmp_path):
-    shop = Shopify(tmp_path)
+    titles = {"tent": "Dome Tent", "bag": "Sleeping Bag", "mat": "Sleeping Mat", "stove": "Camp Stove", "mug": "Mug"}
+    shop = Shopify(tmp_path, titles)
     shop.links["page"]["tent"] = ["mug"]
 
     def week(partner):
@@ -203,5 +204,5 @@ def test_with_real_orders_from_fit_to_import(tmp_path):
         shop.import_()
         return shop.links["page"]["tent"]
 
-    assert week("pegs") == ["mug", "pegs"]
-    assert week("lamp") == ["mug", "lamp"]
+    assert week("mat") == ["mug", "mat"]
+    assert week("bag") == ["mug", "bag"]

@@ -14,10 +14,9 @@ NAMES = list(dict.fromkeys(name for pair in PAIRS for name in pair))
 
 
 def catalog(**columns):
-    """The type is the id. A column is one value for all, or some products' values by id."""
+    """The title is the id. A column is one value for all, or some products' values by id."""
     cells = {name: list(map(by.get, NAMES)) if isinstance(by, dict) else by for name, by in columns.items()}
-    titles = [{"Tent": "Ridge Dome Tent", "Tent Pegs": "Steel Ground Pegs"}.get(name, name) for name in NAMES]
-    return pl.DataFrame({"item_id": NAMES, "title": titles, "product_type": NAMES} | cells)
+    return pl.DataFrame({"item_id": NAMES, "title": NAMES, "product_type": NAMES} | cells)
 
 
 def orders(count=90):

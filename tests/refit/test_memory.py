@@ -15,9 +15,9 @@ from eccr.knowledge.tables import Knowledge
 from eccr.refit.memory import Memory
 from eccr.store.versions import open_version
 
-MISFIT = pl.DataFrame({"item_id": ["Tent"], "other_id": ["Tent Pegs"], "compatible": ["no"]})
+MISFIT = pl.DataFrame({"item_id": ["Tent"], "other_id": ["Sleeping Bag"], "compatible": ["no"]})
 NO_COLOUR = {"inputs": {"ignore_columns": ["colour"]}}
-WITHOUT_PEGS = catalog().filter(pl.col("item_id") != "Tent Pegs")
+WITHOUT_BAG = catalog().filter(pl.col("item_id") != "Sleeping Bag")
 
 
 @pytest.fixture
@@ -36,10 +36,10 @@ def has_colour(model):
 def test_config_and_verdicts_last_until_replaced_or_forgotten(fit, tmp_path):
     fit(config=NO_COLOUR, compatible=MISFIT)
     model = fit()
-    assert not has_colour(model) and "Tent Pegs" not in listed(model)
+    assert not has_colour(model) and "Sleeping Bag" not in listed(model)
     assert sum("--forget" in line for line in model.account) == 2
     model = fit(forget="compatible")
-    assert not has_colour(model) and "Tent Pegs" in listed(model)
+    assert not has_colour(model) and "Sleeping Bag" in listed(model)
     assert has_colour(fit(config={"seed": 1}))
     eccr.rollback(tmp_path)
     assert not has_colour(fit())
@@ -49,10 +49,10 @@ def test_config_and_verdicts_last_until_replaced_or_forgotten(fit, tmp_path):
 
 
 def test_they_wait_for_a_product_that_has_left(fit):
-    fit(config={"kinds": {"products": {"Tent Pegs": "stake"}}}, compatible=MISFIT)
-    fit(WITHOUT_PEGS)
+    fit(config={"kinds": {"products": {"Sleeping Bag": "quilt"}}}, compatible=MISFIT)
+    fit(WITHOUT_BAG)
     model = fit()
-    assert model.product("Tent Pegs").kind == "stake" and "Tent Pegs" not in listed(model)
+    assert model.product("Sleeping Bag").kind == "quilt" and "Sleeping Bag" not in listed(model)
 
 
 def test_an_error_says_that_the_config_was_remembered(fit):
@@ -64,11 +64,11 @@ def test_an_error_says_that_the_config_was_remembered(fit):
 def test_new_lists_from_the_stored_data_keep_everything(fit):
     gold = pl.DataFrame({"item_id": ["gold"], "title": "Gold Teapot", "parent_id": "Teapot", "status": "draft"})
     model = fit(pl.concat([catalog(colour="Red"), gold], how="diagonal"), config=NO_COLOUR, compatible=MISFIT)
-    model.stock.update({"Sleeping Bag": False})
+    model.stock.update({"Sleeping Mat": False})
     model = refit(model.version, Knowledge())
     assert not model.products.published[model.products.unit("gold")]
     model = fit()
-    assert not has_colour(model) and not {"Tent Pegs", "Sleeping Bag"} & set(listed(model))
+    assert not has_colour(model) and not {"Sleeping Bag", "Sleeping Mat"} & set(listed(model))
 
 
 def test_the_first_releases_defaults_are_not_taken_for_the_merchants(tmp_path):
@@ -83,17 +83,20 @@ def test_a_damaged_version_does_not_lose_them(fit):
 
 
 def test_a_stock_mark_lasts_until_a_catalog_states_that_stock(fit):
-    assert "Tent Pegs" in listed(model := fit())
-    model.stock.update({"Tent Pegs": False, "Teapot": False})
-    assert "Tent Pegs" not in listed(fit())
-    assert fit(catalog(stock={"Teapot": 4})).stock.updates() == {"Tent Pegs": False}
     model = fit()
-    assert model.stock["Teapot"] and not model.stock["Tent Pegs"]
+    assert "Sleeping Bag" in listed(model)
+    model.stock.update({"Sleeping Bag": False, "Teapot": False})
+    assert "Sleeping Bag" not in listed(fit())
+    assert fit(catalog(stock={"Teapot": 4})).stock.updates() == {"Sleeping Bag": False}
+    model = fit()
+    assert model.stock["Teapot"] and not model.stock["Sleeping Bag"]
 
 
 def test_a_products_mark_lasts_for_the_variants_that_are_not_counted(fit):
-    sizes = pl.DataFrame({"item_id": ["S", "L"], "title": "Tent Pegs", "parent_id": "Tent Pegs", "stock": [2, None]})
+    sizes = pl.DataFrame(
+        {"item_id": ["S", "L"], "title": "Sleeping Bag", "parent_id": "Sleeping Bag", "stock": [2, None]}
+    )
     products = pl.concat([catalog(), sizes], how="diagonal")
-    fit(products).stock.update({"Tent Pegs": False})
+    fit(products).stock.update({"Sleeping Bag": False})
     stock = fit(products).stock
-    assert [stock[name] for name in ("Tent Pegs", "S", "L")] == [True, True, False]
+    assert [stock[name] for name in ("Sleeping Bag", "S", "L")] == [True, True, False]

@@ -12,19 +12,21 @@ DRAFTS = pl.DataFrame(
     [
         ("secret-drone", "Aurora Drone", "Aurora Drone", None),
         ("secret-tent", "Aurora Tent", "Tent", None),
-        ("secret-pegs", "Aurora Tent Pegs", None, "Tent Pegs"),
+        ("secret-bag", "Aurora Sleeping Bag", None, "Sleeping Bag"),
     ],
     ["item_id", "title", "product_type", "parent_id"],
     orient="row",
 ).with_columns(status=pl.lit("draft"))
-SOLD = pl.DataFrame({"item_id": ["pegs-8"], "title": "Tent Pegs", "parent_id": "Tent Pegs"})
+SOLD = pl.DataFrame({"item_id": ["bag-long"], "title": "Sleeping Bag", "parent_id": "Sleeping Bag"})
 
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("secrets")
     trial = [
-        (1000 + order, item) for order in range(20) for item in (f"secret-{('tent', 'drone')[order % 2]}", "Tent Pegs")
+        (1000 + order, item)
+        for order in range(20)
+        for item in (f"secret-{('tent', 'drone')[order % 2]}", "Sleeping Bag")
     ]
     lines = pl.concat([orders(), pl.DataFrame(trial, orders().schema, orient="row")])
     model = eccr.fit(pl.concat([catalog(price=5), DRAFTS, SOLD], how="diagonal"), orders=lines, model=folder)
@@ -43,10 +45,10 @@ def shop(tmp_path_factory):
         f"{LISTS}?item_id=Tent",
         f"{LISTS}?item_id=Tent&item_id=Teapot",
         f"{LISTS}?item_id=Tent&kind=auror",
-        "/v1/explain?item_id=Tent&other_id=Tent+Pegs",
+        "/v1/explain?item_id=Tent&other_id=Sleeping+Bag",
         "/v1/search?kind=drone",
-        "/v1/search?q=pegs",
-        "/v1/product?item_id=Tent+Pegs",
+        "/v1/search?q=bag",
+        "/v1/product?item_id=Sleeping+Bag",
     ],
 )
 def test_no_answer_names_a_draft(shop, path):
@@ -59,10 +61,10 @@ def test_no_answer_names_a_draft(shop, path):
     ("path", "draft"),
     [
         (f"{LISTS}?item_id=", "secret-tent"),
-        (f"{LISTS}?item_id=", "secret-pegs"),
+        (f"{LISTS}?item_id=", "secret-bag"),
         (f"{LISTS}?skip_unknown=true&item_id=", "secret-tent"),
-        (f"{LISTS}?item_id=Tent&exclude=", "secret-pegs"),
-        ("/v1/product?item_id=", "secret-pegs"),
+        (f"{LISTS}?item_id=Tent&exclude=", "secret-bag"),
+        ("/v1/product?item_id=", "secret-bag"),
     ],
 )
 def test_a_draft_answers_like_an_unknown_id(shop, path, draft):
@@ -80,8 +82,8 @@ def test_a_new_product_learns_nothing_of_a_draft(shop, title):
 @pytest.mark.parametrize(
     "rule",
     [
-        {"action": "block", "item_id": "Tent", "other_id": "Tent Pegs"},
-        {"action": "never", "other_id": "Tent Pegs"},
+        {"action": "block", "item_id": "Tent", "other_id": "Sleeping Bag"},
+        {"action": "never", "other_id": "Sleeping Bag"},
         {"action": "price_ceiling", "ratio": 0.5},
     ],
 )
@@ -91,7 +93,11 @@ def test_explain_keeps_rules_for_the_merchant(shop, rule):
         return {name: value for name, value in answer.items() if not name.startswith("other_")}
 
     number = shop.merchant.post("/v1/rules", json=rule).json()["id"]
-    told, ruled, weak = why(shop.merchant, "Tent Pegs"), why(shop.shopper, "Tent Pegs"), why(shop.shopper, "Ink Bottle")
+    told, ruled, weak = (
+        why(shop.merchant, "Sleeping Bag"),
+        why(shop.shopper, "Sleeping Bag"),
+        why(shop.shopper, "Ink Bottle"),
+    )
     shop.merchant.delete(f"/v1/rules/{number}")
     assert "A rule" in str(told["objections"])
     assert ruled == weak
