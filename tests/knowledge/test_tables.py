@@ -29,8 +29,8 @@ def test_goods_are_high_and_descriptions_low():
 def test_the_script_rebuilds_the_shipped_goods_table(tmp_path):
     script = Path(__file__).parents[2] / "scripts/build_goods_table.py"
     subprocess.run([sys.executable, script, WORDNET, "--out", tmp_path], check=True)
-    built, shipped = (gzip.decompress((folder / "goods.tsv.gz").read_bytes()) for folder in [tmp_path, shipped.DATA])
-    assert built == shipped
+    built, kept = (gzip.decompress((folder / "goods.tsv.gz").read_bytes()) for folder in [tmp_path, shipped.DATA])
+    assert built == kept
     assert "Princeton University" in (tmp_path / "WORDNET_LICENSE").read_text()
 
 

@@ -121,7 +121,7 @@ class State:
         return self.add_rules([rule])[0]
 
     def add_rules(self, rules: Sequence[Rule]) -> list[Rule]:
-        """All or none. Each replaces any rule on the same subject: a pin the pair's block, a ceiling the last ceiling."""
+        """All or none. Each replaces any rule on the same subject: a pin the pair's block, a ceiling the last one."""
         subject = "item_id IS :item_id AND other_id IS :other_id AND kind IS :kind AND other_kind IS :other_kind"
         insert = "INSERT INTO rules VALUES (NULL, :action, :item_id, :other_id, :kind, :ratio, :other_kind)"
         with self._writing() as database:
