@@ -26,7 +26,7 @@ SHRINKAGE = 2e-4  # per squared weight, beside a mean loss
 # Evidence may only help and doubt may only hurt, whatever a few shops suggest.
 FREE, HARMFUL = (
     {"base", "supplied", "known"},
-    {"at_odds", "bought_alike", "alike", "same_type", "other_range", "model_unproven", "size_unproven"},
+    {"at_odds", "guessed", "bought_alike", "alike", "same_type", "other_range", "model_unproven", "size_unproven"},
 )
 # The labelled shops with orders have large baskets, so they hold hardly any pair that dominates a product's sales.
 # These floors keep such pairs passing where no table knows the trade.

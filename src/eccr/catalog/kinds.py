@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
+from eccr.catalog.recognition import likeliest
 from eccr.catalog.student import Student, student_terms
 from eccr.catalog.words import numbered
 from eccr.knowledge import shipped
@@ -78,8 +79,7 @@ class Reading:
 
     @cached_property
     def best(self) -> pl.DataFrame:
-        numbers = sparse.best_columns(self.belief)
-        sureness = sparse.values_at(self.belief, np.arange(len(numbers), dtype=np.int32), numbers)
+        numbers, sureness = likeliest(self.belief)
         named = pl.Series(np.where(sureness >= _NAMED, numbers, -1)).replace(-1, None)
         return pl.DataFrame({"kind": shipped.kinds()["kind"].gather(named), "sureness": sureness})
 

@@ -38,6 +38,7 @@ PROFILES = pl.Schema(
     }
 )
 _HOME_TRADE = 0.1  # of a shop's products
+RANGES = ("range", "name", "pattern")  # the matches that can make a set
 TABLES = ("profiles", "fits", "compatible", "matches", "relations", "list_owners", "variant_lists")
 
 
@@ -67,6 +68,11 @@ class Profiles:
     @cached_property
     def sureness(self) -> Floats:
         return sparse.floats(self.products["sureness"])
+
+    @cached_property
+    def guessed(self) -> Flags:
+        """The products whose kind is the student's."""
+        return self.products["source"].eq_missing("student").to_numpy()
 
     @cached_property
     def lots(self) -> Ints:
@@ -140,7 +146,7 @@ class Profiles:
     def same_set(self, items: Ints, others: Ints) -> Flags:
         """Of one supplied set or, unless both were given theirs, of one range by their columns or names."""
         mine, theirs = self.sets[items], self.sets[others]
-        return np.where((mine >= 0) & (theirs >= 0), mine == theirs, self.matches.share(items, others, "range", "name"))
+        return np.where((mine >= 0) & (theirs >= 0), mine == theirs, self.matches.share(items, others, *RANGES))
 
     def relation(self, items: Ints, others: Ints) -> Ints:
         """The row of `relations.numbered` that calls for each pair, or -1."""

@@ -13,8 +13,8 @@ from eccr.sparse import Ints, Matrix
 
 _ROUNDS = 3
 # The chance that a name means its kind, in a shop of another trade and in one of its own.
-_PHRASE, _WORD, _WEAK = (0.75, 0.98), (0.45, 0.97), (0.05, 0.85)
-_AT_HOME = 0.06  # the share of a shop's range that makes a kind's trade one of its own
+_PHRASE, _WORD, _WEAK = (0.85, 0.98), (0.5, 0.97), (0.05, 0.85)
+_AT_HOME = 0.2  # of the share of a shop's largest trade, from which another is one of its own too
 _RELATED = 0.5  # a related kind in the range counts so much of one in the same trade
 _NEARBY = 0.15  # a related name in the product's own texts counts as that share
 _SAME_NEARBY, _TRADE_NEARBY = 3, 0.5  # and so do, beside it, a name of the same kind and one of the same trade
@@ -26,6 +26,7 @@ _USUAL_TITLE, _WEAK_CLAIM = (
     0.7,
 )  # words, after which a title runs on into details; a weak name's claim to be the head
 _MOST_TRUST = 0.9  # in a label, as shops misfile
+_ALIKE = 0.6  # the cosine of two kinds' relations, from which it hardly matters which one a product is
 _COINCIDENCE = 0.3  # the lower, the more it says when two fields agree
 
 
@@ -45,6 +46,11 @@ def _neighbours() -> Matrix:
     pairs = shipped.relations().join(numbers, on="kind").join(numbers, left_on="other_kind", right_on="kind")
     half = sparse.matrix(pairs["number"], pairs["number_right"], 1, (len(numbers), len(numbers)))
     return (half + half.T).tocsr().sign()
+
+
+@cache
+def _company() -> Matrix:
+    return sparse.unit_rows(_neighbours())
 
 
 @cache
@@ -78,7 +84,9 @@ def _meant(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
     # A shop's trade shows in how many kinds it has, more than in how many products.
     breadth = np.sqrt(stocked * stocked.clip(0, 1))
     breadth /= breadth.sum() + 1e-9
-    around = (np.bincount(_trades(), breadth)[_trades()] - breadth + _RELATED * (_neighbours() @ breadth))[kinds]
+    trades = np.bincount(_trades(), breadth)
+    at_home = _AT_HOME * trades.max().clip(0.1, 0.4)
+    around = (trades[_trades()] - breadth + _RELATED * (_neighbours() @ breadth))[kinds]
     weights = np.where(weak, _WEAK_SENSE, 1 + usual) * _LONGER ** lengths.clip(None, 4) * chance
 
     def senses(support: np.ndarray) -> np.ndarray:
@@ -88,7 +96,7 @@ def _meant(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
     away, home = np.where(weak, np.c_[list(_WEAK)], np.where(lengths > 1, np.c_[list(_PHRASE)], np.c_[list(_WORD)]))
 
     def meant(support: np.ndarray) -> np.ndarray:
-        return np.asarray(senses(support) * (home - (home - away) * np.exp(-((support / _AT_HOME) ** 1.5))))
+        return np.asarray(senses(support) * (home - (home - away) * np.exp(-((support / at_home) ** 1.5))))
 
     return np.asarray(chance * meant(around + _NEARBY * _nearby(mentions, meant(around), size)))
 
@@ -108,7 +116,7 @@ def _head_chances(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.nda
     late = (mentions["words_before"].to_numpy() - _USUAL_TITLE).clip(0) / _USUAL_TITLE
     claim = heading / (1 + late) * np.where(mentions["weak"], _WEAK_CLAIM, 1)
     # A weak or late name, or one that mostly describes, gives way to any other. Alone, it is still the head.
-    which, whether = _first_meant(mentions, meant * claim), _first_meant(mentions, meant * heading**0.25)
+    which, whether = _first_meant(mentions, meant * claim), _first_meant(mentions, meant * heading**0.4)
     return np.asarray(which * (np.bincount(passages, whether) / (np.bincount(passages, which) + 1e-12))[passages])
 
 
@@ -145,6 +153,14 @@ def recognise(mentions: pl.DataFrame, sense: ShopSense, size: int) -> Matrix:
     return _beliefs(mentions, _chances(mentions, sense, size), size)
 
 
+def likeliest(belief: Matrix) -> tuple[Ints, np.ndarray]:
+    """Each product's likeliest kind, or -1, and how sure that is. A rival with like relations counts for it."""
+    best, rows = sparse.best_columns(belief), sparse.row_numbers(belief)
+    alike = sparse.overlaps(_company(), _company(), best[rows], belief.indices)[0] / _ALIKE
+    credit = np.where(best[rows] == belief.indices, 1, alike.clip(0, 1))
+    return best, np.bincount(rows, belief.data * credit, len(best))
+
+
 def _as_dict(table: pl.DataFrame) -> dict[str, float]:
     return dict(table.select(pl.first(), pl.last().cast(pl.Float64).round(3)).sort(pl.first()).iter_rows())
 
@@ -175,11 +191,17 @@ def _relearnt(mentions: pl.DataFrame, sense: ShopSense, size: int) -> ShopSense:
     loose = pl.col("field").is_in(["tag", "description"])
     votes = votes.with_columns(usual=pl.when(loose).then(pl.min_horizontal("usual", borne_out**2)).otherwise("usual"))
     trust = (pl.sum("agreed") + _PRIOR_PRODUCTS * pl.first("usual")) / (pl.sum("asked") + _PRIOR_PRODUCTS)
-    heading = (pl.sum("believed") / _USUALLY_HEAD + _PRIOR_PRODUCTS) / (pl.n_unique("place") + _PRIOR_PRODUCTS)
+    # A rare name behaves as its trade's do: in a gift shop, fruit is mostly a pattern.
+    titles = votes.with_columns(trade=_trades()[kinds], share=1 / pl.len().over("place")).filter(in_title)
+    heads_of_trade, names_of_trade = (pl.sum(name).over("trade") for name in ("believed", "share"))
+    of_trade = (heads_of_trade / _USUALLY_HEAD + _PRIOR_PRODUCTS) / (names_of_trade + _PRIOR_PRODUCTS)
+    titles = titles.with_columns(of_trade=of_trade.clip(0, 1))
+    prior = _PRIOR_PRODUCTS * pl.max("of_trade")
+    heading = (pl.sum("believed") / _USUALLY_HEAD + prior) / (pl.sum("share") + _PRIOR_PRODUCTS)
     return ShopSense(
         _stocked(belief),
         _as_dict(votes.filter(~in_title, heads > 0.02).group_by("source").agg(trust.clip(0, _MOST_TRUST))),
-        _as_dict(votes.filter(in_title).group_by("name").agg(heading).filter(pl.last() < 1)),
+        _as_dict(titles.group_by("name").agg(heading).filter(pl.last() < 1)),
     )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from eccr import sparse
-from eccr.catalog.profiles import Profiles
+from eccr.catalog.profiles import RANGES, Profiles
 from eccr.ranking.features import Features, Together
 from eccr.ranking.kind_rates import KindRates
 from eccr.sparse import Floats, Ints, values_at
@@ -33,7 +33,7 @@ def gate_features(
     sure, other_sure = profiles.sureness[items], profiles.sureness[others]
     known, supplied = sure * other_sure, relations.supplied[mine]
     sets, sales = profiles.sets, profiles.products["sales"].to_numpy()
-    named = profiles.matches.share(items, others, "range", "name")
+    named = profiles.matches.share(items, others, *RANGES)
     branded, fit = profiles.matches.share(items, others, "brand"), profiles.fit(lists, others) > 0
     agree = fit | (sparse.overlaps(fits.families, fits.families, lists, others)[0] > 0)
     ranged = profiles.in_ranges[items] & profiles.in_ranges[others]
@@ -55,6 +55,7 @@ def gate_features(
         "company": company * known,
         "anchor_sure": np.log(sure.clip(_LEAST_SURE)),
         "other_sure": np.log(other_sure.clip(_LEAST_SURE)),
+        "guessed": (profiles.guessed[items] | profiles.guessed[others]) & ~supplied,
         "known": known,
         "at_home": np.log(profiles.at_home[items] * profiles.at_home[others]),
         "supplied_set": (sets[items] >= 0) & (sets[items] == sets[others]),

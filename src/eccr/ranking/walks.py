@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from eccr import sparse
-from eccr.catalog.profiles import Profiles
+from eccr.catalog.profiles import RANGES, Profiles
 from eccr.catalog.terms import postings
 from eccr.ranking.shelves import Shelves
 from eccr.ranking.signals import Signals
@@ -54,7 +54,7 @@ class Paths:
         """Products x the sets and ranges that they belong to."""
         sets, items = self.profiles.sets, np.flatnonzero(self.profiles.sets >= 0)
         supplied = sparse.matrix(items, sets[items], 1, (len(sets), int(sets.max(initial=0)) + 1))
-        return sp.hstack([supplied, self.profiles.matches.holding("range", "name").sign()], format="csr")
+        return sp.hstack([supplied, self.profiles.matches.holding(*RANGES).sign()], format="csr")
 
     @cached_property
     def _members(self) -> Matrix:
