@@ -59,7 +59,9 @@ def _related_kinds(count: int) -> pl.DataFrame:
     """Phones and the kinds nearest to them by what goes with what, so that even a small shop has complements."""
     related = shipped.relations().group_by("kind").agg(goes_with="other_kind")
     plain = pl.concat_list("kind", "names").list.eval(pl.element().filter(~pl.element().str.ends_with("?")))
-    table = shipped.kinds().select("kind", names=plain).join(related, on="kind", maintain_order="left")
+    table = (
+        shipped.kinds().select("kind", department="trade", names=plain).join(related, on="kind", maintain_order="left")
+    )
     goes_with = dict(table.select("kind", "goes_with").iter_rows())
     chosen: list[str] = []
     for start in ["phone", *goes_with]:

@@ -26,11 +26,21 @@ SHRINKAGE = 2e-4  # per squared weight, beside a mean loss
 # Evidence may only help and doubt may only hurt, whatever a few shops suggest.
 FREE, HARMFUL = (
     {"base", "supplied", "known"},
-    {"at_odds", "guessed", "bought_alike", "alike", "same_type", "other_range", "model_unproven", "size_unproven"},
+    {
+        "at_odds",
+        "namesakes",
+        "guessed",
+        "bought_alike",
+        "alike",
+        "same_type",
+        "other_range",
+        "model_unproven",
+        "size_unproven",
+    },
 )
 # The labelled shops with orders have large baskets, so they hold hardly any pair that dominates a product's sales.
 # These floors keep such pairs passing where no table knows the trade.
-FLOORS = {"dominant": 3.0, "dominant_unknown": 8.0, "kind_share_unknown": 7.0}
+FLOORS = {"dominant": 4.5, "dominant_unknown": 6.5, "kind_share_unknown": 7.0}
 
 
 def is_good(pairs: pl.DataFrame, shop: Path) -> pl.Series:

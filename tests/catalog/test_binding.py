@@ -100,11 +100,11 @@ def test_restricted_goods_stay_among_their_own_however_they_sell():
         [titles[0], titles[1]],
         [titles[3], titles[4]],
         ["Teapot", flagged[0]],
-        ["Wine Decanter", "Merlot Red Wine"],
+        ["Wine Decanter", "House Wine"],
     ]
     model = fitted(*titles, flagged, "Teapot", *baskets[-1], orders=orders(*baskets * 30))
     assert listed(model, titles[0]) == listed(model, titles[4]) == listed(model, "Teapot") == []
     assert titles[2] in listed(model, titles[1])
-    assert listed(model, "Wine Decanter") == ["Merlot Red Wine"]
+    assert listed(model, "Wine Decanter") == ["House Wine"]
     assert "restricted (adult)" in model.explain(*titles[:2]).objections[0]
     assert "prescription" in model.explain(titles[4], titles[3]).objections[0]

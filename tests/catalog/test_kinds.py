@@ -95,14 +95,14 @@ def test_a_typed_product_keeps_a_name_that_is_a_fee_elsewhere():
 
 
 def test_the_shop_s_trade_settles_a_word_s_sense():
-    cycling = ["Road Bike", "Bike Helmet", "Bike Pump", "Bottle Cage", "Crankset", "Race Tube", "Silver Chain"]
+    cycling = ["Road Bike", "Bike Helmet", "Bike Pump", "Bottle Cage", "Crankset", "Race Tube", "Classic Chain"]
     model = fitted(*cycling, "Head Tube Badge", "Quad Lock Phone Mount", "Pulsa Charge 5", "Le repas des Fées")
     assert [model.product(title).kind for title in cycling[-2:]] == ["inner tube", "bike chain"]
     assert model.product("Head Tube Badge").kind != "inner tube"
     assert "mount" in model.product("Quad Lock Phone Mount").kind
     assert eccr.inspect(model)["left_out"]["products"] == []
-    jewellery = fitted("Gold Ring", "Pearl Earrings", "Heart Pendant", "Charm Bracelet", "Silver Chain")
-    assert jewellery.product("Silver Chain").kind != "bike chain"
+    jewellery = fitted("Gold Ring", "Pearl Earrings", "Heart Pendant", "Charm Bracelet", "Classic Chain")
+    assert jewellery.product("Classic Chain").kind != "bike chain"
 
 
 def test_a_title_that_names_nothing_is_read_from_the_rest_or_left_unknown():

@@ -110,7 +110,7 @@ def test_every_pair_gets_its_true_verdict(name):
     wrong = {}
     for one, other in combinations(fits, 2):
         true = "unknown" if not (fits[one] and fits[other]) else "yes" if set(fits[one]) & set(fits[other]) else "no"
-        if all(re.search(r"(Printer|Camera|Smartwatch|Coffee Machine)( \d+mm)?$", title) for title in (one, other)):
+        if all(re.search(r"(Printer|Camera|Smartwatch)( \d+mm)?$", title) for title in (one, other)):
             true = "unknown"  # two devices say nothing of each other
         if (found := fit_of(model, one, other)) != true:
             wrong[one, other] = found

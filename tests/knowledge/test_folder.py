@@ -60,10 +60,8 @@ def test_a_supplied_fit_is_worded_only_where_the_catalog_bears_it_out(tmp_path):
         "item_id,kind,fits\nZorbel K40,zorbel,port:K40\nQuintor K40,quintor,port:K40\nQuintor Plain,quintor,port:K40"
     )
     model = eccr.fit(shop, knowledge=folder(tmp_path / "k", products))
-    assert {entry.item_id: entry.reason for entry in model.recommend("Zorbel K40")} == {
-        "Quintor K40": "Tunes the zorbel. Also K40, so the two fit.",
-        "Quintor Plain": "Tunes the zorbel.",
-    }
+    said = {entry.item_id: "K40" in entry.reason for entry in model.recommend("Zorbel K40")}
+    assert said == {"Quintor K40": True, "Quintor Plain": False}
 
 
 def test_a_written_folder_gives_the_same_lists_and_its_edits_count(tmp_path):

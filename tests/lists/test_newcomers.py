@@ -40,8 +40,8 @@ def test_a_new_product_joins_its_range():
 
 @pytest.mark.parametrize("column", ["brand", "Vendor", "Hersteller"])
 def test_a_new_product_s_columns_are_read_as_the_catalog_s_are(column):
-    entries = demo().recommend_new("Burr Coffee Grinder", {column: "Kilnby"}, 50)
-    assert any({"type": "match", "attribute": "brand", "value": "Kilnby"} in entry.evidence for entry in entries)
+    entries = demo().recommend_new("Hazelnut Coffee Beans", {column: "Brevano"}, 50)
+    assert any({"type": "match", "attribute": "brand", "value": "Brevano"} in entry.evidence for entry in entries)
 
 
 @pytest.mark.parametrize("title", ["!!!", "12345", "zzz", "新しい", "qq " * 5000], ids=lambda title: title[:5])

@@ -27,6 +27,8 @@ def expected(scored, depth, variety):
 @given(st.lists(rows, max_size=40), st.integers(1, 8), st.sampled_from([0, 0.5]))
 def test_lists_are_short_start_varied_and_repeat_no_title(scored, depth, variety):
     scored.sort(key=lambda row: row[0])
-    found = shortlist(pl.DataFrame(scored, SCHEMA, orient="row").with_columns(held=False), depth, variety)
+    found = shortlist(
+        pl.DataFrame(scored, SCHEMA, orient="row").with_columns(held=False, available=True), depth, variety
+    )
     assert found.select(*SCHEMA).rows() == list(expected(scored, depth, variety))
     assert found.filter(pl.col("score").diff().over("list") > 0).is_empty()

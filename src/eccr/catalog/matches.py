@@ -169,7 +169,7 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     untested = (pl.col("expected") < 0.5) & ~english & one_maker
     # Two words that open the titles of several kinds are a name in any shop: "Harbour Kings" and its expansion.
     untested |= (pl.col("expected") < 0.5) & pl.col("value").str.contains(" ") & pl.col("opens").all().over("value")
-    kept_to = pl.col("lift") >= pl.col("lift").quantile(0.6).clip(_NAME_LIFT)
+    kept_to = pl.col("lift") >= _NAME_LIFT
     found = found.filter(kept_to | untested, ~pl.col("value").is_in(english_names().implode()))
     # Where a pair of words is a name, its words are not.
     inside = (

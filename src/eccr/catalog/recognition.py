@@ -15,6 +15,7 @@ _ROUNDS = 3
 # The chance that a name means its kind, in a shop of another trade and in one of its own.
 _PHRASE, _WORD, _WEAK = (0.85, 0.98), (0.5, 0.97), (0.05, 0.85)
 _AT_HOME = 0.2  # of the share of a shop's largest trade, from which another is one of its own too
+_FEW_KINDS = 15
 _RELATED = 0.5  # a related kind in the range counts so much of one in the same trade
 _NEARBY = 0.15  # a related name in the product's own texts counts as that share
 _SAME_NEARBY, _TRADE_NEARBY = 3, 0.5  # and so do, beside it, a name of the same kind and one of the same trade
@@ -94,6 +95,9 @@ def _meant(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
         return np.asarray(likely / np.bincount(places, likely)[places])
 
     away, home = np.where(weak, np.c_[list(_WEAK)], np.where(lengths > 1, np.c_[list(_PHRASE)], np.c_[list(_WORD)]))
+
+    # A shop of few kinds shows no trade to be foreign.
+    away = np.where(weak, away, home - (home - away) * (1 - np.exp(-stocked.clip(0, 1).sum() / _FEW_KINDS)))
 
     def meant(support: np.ndarray) -> np.ndarray:
         return np.asarray(senses(support) * (home - (home - away) * np.exp(-((support / at_home) ** 1.5))))

@@ -11,6 +11,8 @@ from eccr.knowledge import shipped
 from eccr.knowledge.tables import RELATIONS, Knowledge
 from eccr.sparse import Ints, Matrix
 
+_FEW_SENSES = 3
+
 
 def stated_relations(kinds: pl.Series, knowledge: Knowledge) -> pl.DataFrame:
     """Rows of `RELATIONS` from these kinds, best first. Those to kinds that the shop lacks are kept for their ranks."""
@@ -64,12 +66,26 @@ class Relations:
         return self._matrix(pairs["sure"].fill_null(False))
 
     @cached_property
+    def namesakes(self) -> Matrix:
+        """Kinds x the shipped names that only a few kinds have. Two that share one are often one kind to a shopper."""
+        names = (
+            shipped.translation(shipped.ENGLISH).explode("names").with_columns(pl.col("names").str.strip_suffix("?"))
+        )
+        names = names.filter(pl.len().over("names").is_between(2, _FEW_SENSES)).join(self.names, on="kind")
+        return sparse.matrix(names["number"], names["names"].rank("dense"), 1, (self.width, len(names) + 1))
+
+    @cached_property
     def company(self) -> Matrix:
         """Unit rows, whose dot product says how far two kinds go with the same things."""
         return sparse.unit_rows((self.wanted + self.wanted.T).tocsr().sign(), slack=2)
 
     @cached_property
+    def stated(self) -> np.ndarray:
+        """The kinds of which any table says what goes with them. The last entry is for unknown kinds."""
+        return np.bincount(self.table.join(self.names, on="kind")["number"], minlength=self.width + 1) > 0
+
+    @cached_property
     def supplied(self) -> np.ndarray:
-        """The kinds whose whole list came from someone who saw this shop. The last entry is for unknown kinds."""
+        """The kinds whose whole list came from someone who saw this shop."""
         told = self.table.filter(pl.col("source") != "shipped").join(self.names, on="kind")["number"]
         return np.bincount(told, minlength=self.width + 1) > 0

@@ -9,6 +9,7 @@ from eccr.errors import InputError
 from eccr.inputs.tables import read_table
 from eccr.inputs.values import booleans
 from eccr.inputs.wording import count, examples
+from eccr.knowledge import shipped
 from eccr.knowledge.tables import PAIRS, PRODUCTS, RELATIONS, RESTRICTIONS, Knowledge
 from eccr.knowledge.templates import read_templates
 
@@ -50,6 +51,10 @@ def _read(path: Path, name: str) -> pl.DataFrame:
     unedited = pl.col("check").eq_missing(checks(name, rows))
     rows = rows.with_columns(source=pl.when(unedited).then("source").otherwise(pl.lit("merchant")))
     rows = rows.filter(~pl.col("source").is_in(_OWN_GUESSES))
+    if name == "relations" and "check" in headers:
+        # A written purpose belongs to its kind, and must not stay behind where a row's `other_kind` was changed.
+        written = pl.concat(shipped.translation(code)["purpose"] for code in shipped.languages()).implode()
+        rows = rows.with_columns(pl.when(~pl.col("why").is_in(written) | (pl.col("source") == "teacher")).then("why"))
     kinds = [kind_names(column) for column in ("kind", "other_kind") if column in schema]
     return rows.with_columns(*kinds).select(*schema)
 

@@ -20,8 +20,9 @@ _BLOCK, _BATCH = 1000, 10_000  # anchors that are scored, and that are worded, a
 _MOST_BLOCKS = 400  # a block sets up scratch space for the whole catalog, so blocks grow with it
 
 
-def title_numbers(titles: pl.Series) -> Ints:
-    return sparse.ints(titles.str.to_lowercase().rank("dense"))
+def for_selection(products: pl.DataFrame) -> pl.DataFrame:
+    """What `shortlist` needs to know of each product."""
+    return products.select(pl.col("title").str.to_lowercase().rank("dense"), "available")
 
 
 def build_lists(
@@ -29,12 +30,12 @@ def build_lists(
     ranker: Ranker,
     wording: Wording,
     lists: Ints,
-    titles: pl.Series,
+    products: pl.DataFrame,
     held: list[Matrix],
     settings: ListSettings,
 ) -> Iterator[list[pl.DataFrame]]:
     """The rows of both tables, for one batch of `lists` after another. `held` has each table's steady places so far."""
-    paths, numbers = scorer.paths, title_numbers(titles)
+    paths, about = scorer.paths, for_selection(products)
 
     def block(part: slice) -> list[pl.DataFrame]:
         scored = scorer.scored(paths.anchors(lists[part]), ranker, settings)
@@ -43,7 +44,7 @@ def build_lists(
             others = sparse.ints(rows["other"])
             stays = sparse.values_at(before, paths.profiles.fits.owners[rows["list"]], others) > 0
             tables.append(
-                shortlist(rows.with_columns(title=numbers[others], held=stays), settings.depth, settings.variety)
+                shortlist(rows.hstack(about[others]).with_columns(held=stays), settings.depth, settings.variety)
             )
         return tables
 

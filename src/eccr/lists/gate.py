@@ -31,7 +31,8 @@ def gate_features(
     items, relations, fits = profiles.fits.owners[lists], profiles.relations, profiles.fits
     mine, theirs = profiles.kinds[items], profiles.kinds[others]
     sure, other_sure = profiles.sureness[items], profiles.sureness[others]
-    known, supplied = sure * other_sure, relations.supplied[mine]
+    # How far our tables can speak of the pair: they know both kinds, and what goes with the anchor's.
+    known, supplied = sure * other_sure * relations.stated[mine], relations.supplied[mine]
     sets, sales = profiles.sets, profiles.products["sales"].to_numpy()
     named = profiles.matches.share(items, others, *RANGES)
     branded, fit = profiles.matches.share(items, others, "brand"), profiles.fit(lists, others) > 0
@@ -71,6 +72,9 @@ def gate_features(
         "size_unproven": (sparse.overlaps(profiles.sized, profiles.sized, items, others)[1] >= 0) & ~agree & ~supplied,
         "at_odds": fits.at_odds(lists, others),
         "alike": likeness**2 * ~supplied,
+        "namesakes": (sparse.overlaps(relations.namesakes, relations.namesakes, mine.clip(0), theirs.clip(0))[1] >= 0)
+        * known
+        * ~supplied,
         "same_type": (profiles.types[items] >= 0) & (profiles.types[items] == profiles.types[others]) & ~supplied,
         "link": together.is_link,
         "bought": particular,

@@ -13,7 +13,7 @@ from eccr.config import Config
 from eccr.inputs.assemble import unescaped
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import ATTRIBUTES, PRODUCTS, Catalog
-from eccr.lists.building import title_numbers
+from eccr.lists.building import for_selection
 from eccr.lists.facts import with_facts
 from eccr.lists.saved import Saved
 from eccr.lists.scoring import Scorer
@@ -40,8 +40,8 @@ class Newcomers:
             Config.model_validate(version.json("about")["config"]),
             stored_knowledge(version),
         )
-        products = version.table("products", ["title", "product_type", "categories", "tags"])
-        self._students, self._titles = stored_students(products, saved.reading[0]), title_numbers(products["title"])
+        products = version.table("products", ["title", "product_type", "categories", "tags", "available"])
+        self._students, self._about = stored_students(products, saved.reading[0]), for_selection(products)
 
     def list_for(self, title: str, attributes: Mapping[str, str]) -> pl.DataFrame:
         known, profiler, titles, signals = self._saved.reading
@@ -57,6 +57,6 @@ class Newcomers:
         paths = Paths(profiles, signals, sparse.empty(size, size))
         scorer = Scorer(paths, sp.vstack([titles.vectors, vector], format="csr"), sparse.empty(size + 1, size), None)
         scored = scorer.scored(anchors, self._saved.ranker, settings)
-        scored = scored.with_columns(title=self._titles[sparse.ints(scored["other"])], held=False)
+        scored = scored.hstack(self._about[scored["other"]]).with_columns(held=False)
         rows = shortlist(scored, settings.depth, settings.variety)
         return with_facts(rows, profiles, signals.kind_rates.learnt, self._saved.wording)

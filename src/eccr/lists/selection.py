@@ -22,10 +22,13 @@ def _sort_down(scores: Floats, rows: Ints, start: int, stop: int) -> None:
 
 
 @compiled
-def _pick(lists: Ints, scores: Floats, kinds: Ints, titles: Ints, depth: int, keep: float, rows: Ints) -> int:
+def _pick(
+    lists: Ints, scores: Floats, kinds: Ints, titles: Ints, shown: Ints, depth: int, keep: float, rows: Ints
+) -> int:
     """Moves each list's chosen `rows` to the front, and returns how many.
 
     For each of the first places, a product's score is lowered by `keep` for every one of its kind above it.
+    A product that is out of stock, and so not `shown`, takes up no place.
     """
     listed_in = np.full(titles.max() + 1, -1, np.int32)
     start = stop = total = 0
@@ -38,18 +41,20 @@ def _pick(lists: Ints, scores: Floats, kinds: Ints, titles: Ints, depth: int, ke
             if listed_in[titles[rows[i]]] != start:
                 listed_in[titles[rows[i]]], rows[end] = start, rows[i]
                 end += 1
-        for place in range(total + 1, min(end, total + FIRST_PLACES)):
+        place, filled = total, 0
+        while place < end and filled < FIRST_PLACES:
             best, most = place, -1.0
             for i in range(place, end):
                 score = scores[rows[i]]
                 for above in range(total, place):
-                    score *= keep if kinds[rows[above]] == kinds[rows[i]] >= 0 else 1.0
+                    score *= keep if shown[rows[above]] and kinds[rows[above]] == kinds[rows[i]] >= 0 else 1.0
                 if score > most:
                     best, most = i, score
             chosen = rows[best]
             for i in range(best, place, -1):
                 rows[i] = rows[i - 1]
             rows[place] = chosen
+            place, filled = place + 1, filled + shown[chosen]
         start, total = stop, min(end, total + depth)
     return total
 
@@ -57,14 +62,14 @@ def _pick(lists: Ints, scores: Floats, kinds: Ints, titles: Ints, depth: int, ke
 def shortlist(scored: pl.DataFrame, depth: int, variety: float) -> pl.DataFrame:
     """The best `depth` rows of each list, in order, with no title twice.
 
-    `scored` is grouped by `list`. It has `odds`, the other product's `kind` and `title` as numbers, and whether it
-    `held` one of the first places before. A place's `score` comes from the list's odds in falling order.
+    `scored` is grouped by `list`. It has `odds`, the other product's `kind` and `title` as numbers, whether it is
+    `available`, and whether it `held` one of the first places before. A place's `score` is from the list's sorted odds.
     """
     if scored.is_empty():
         return scored.with_columns(score=0.0)
-    lists, kinds, titles = (sparse.ints(scored[name]) for name in ("list", "kind", "title"))
+    lists, kinds, titles, shown = (sparse.ints(scored[name]) for name in ("list", "kind", "title", "available"))
     claims = sparse.floats(scored["odds"] * (1 + (_GOOD_CAUSE - 1) * scored["held"]))
     rows = np.arange(len(scored), dtype=np.int32)
-    chosen = scored[rows[: _pick(lists, claims, kinds, titles, depth, 1.0 - variety, rows)]]
+    chosen = scored[rows[: _pick(lists, claims, kinds, titles, shown, depth, 1.0 - variety, rows)]]
     odds = pl.col("odds").sort(descending=True).over("list")
     return chosen.with_columns(score=odds / (1 + odds))

@@ -113,4 +113,4 @@ def list_batches(
     listed = profiles.products["is_product"].to_numpy() | (scorer.graphs.ubiquitous if scorer.graphs else False)
     lists = sparse.ints(np.flatnonzero(listed[profiles.fits.owners]))
     held = held or [sparse.empty(size, size) for _ in TABLES]
-    return build_lists(scorer, ranker, wording, lists, shop.catalog.products["title"], held, config.lists)
+    return build_lists(scorer, ranker, wording, lists, shop.catalog.products, held, config.lists)

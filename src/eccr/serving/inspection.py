@@ -15,6 +15,8 @@ from eccr.store.versions import open_version
 Report = dict[str, Any]
 _COUNTS = pl.col("weight") > 0
 _BINDS = pl.col("dimension").is_not_null()
+# An audience is shown apart, and a maker says nothing beside a model.
+_OF_NOTE = (pl.col("attribute") != "audience") & ~((pl.col("attribute") == "maker") & pl.col("passive"))
 _IMPORTANT_SHARE = 0.5  # of a kind's values; the rest may be too common to count
 
 
@@ -31,7 +33,7 @@ def _line(setting: str, value: str | list[str], key: str | None = None) -> str:
 
 
 def _fits(table: pl.DataFrame, number: int) -> list[Report]:
-    shown = table.filter(pl.col("attribute") != "audience", list=number).sort("attribute", "negated", "key")
+    shown = table.filter(_OF_NOTE, list=number).sort("attribute", "negated", "key")
     return shown.select("attribute", "negated", "is_device", value="shown", binds=_BINDS).to_dicts()
 
 
@@ -89,9 +91,7 @@ def _kinds(model: Model) -> list[Report]:
     version = model.version
     profiles = version.table("profiles").hstack(model.products.frame.select("product_type")).with_row_index("item")
     profiles = profiles.filter("is_product", pl.col("kind") >= 0).cast({"item": pl.Int32})
-    bound = pl.col("item").is_in(
-        version.table("fits").filter(_BINDS, pl.col("attribute") != "audience")["list"].implode()
-    )
+    bound = pl.col("item").is_in(model.judge().profiles.fits.table.filter(_BINDS, _OF_NOTE)["list"].implode())
     kinds = profiles.group_by(number="kind", kind="kind_name").agg(
         products=pl.len(), bound=bound.sum(), product_types=pl.col("product_type").drop_nulls().unique().sort()
     )
@@ -106,7 +106,7 @@ def _kinds(model: Model) -> list[Report]:
 
 def _catalog(model: Model) -> Report:
     products, kinds = model.products.frame, _kinds(model)
-    fits = model.version.table("fits").filter(pl.col("list") < len(products), ~pl.col("negated"))
+    fits = model.judge().profiles.fits.table.filter(pl.col("list") < len(products), ~pl.col("negated"), _OF_NOTE)
     tally = {"products": pl.col("list").n_unique(), "values": pl.col("shown").unique().sort()}
     models = (
         fits.filter(attribute="model")
