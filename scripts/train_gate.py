@@ -28,6 +28,7 @@ FREE, HARMFUL = (
     {"base", "supplied", "known"},
     {
         "at_odds",
+        "stray",
         "namesakes",
         "guessed",
         "bought_alike",

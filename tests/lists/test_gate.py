@@ -92,12 +92,12 @@ def test_a_refit_moves_few_lists_and_still_lets_a_strong_new_pair_in(tmp_path):
 
 def test_the_ranker_learns_what_sells_together_in_this_shop():
     """Only this season's sleeping bags still sell, which common sense cannot know from last year's larger counts."""
-    random, count = np.random.default_rng(0), 150
+    random, count = np.random.default_rng(0), 200
     tents, old, new = (
         [f"{thing} No. {start + n}" for n in range(count)]
         for thing, start in (("Tent", 0), ("Sleeping Bag", 1000), ("Sleeping Bag", 2000))
     )
-    season = [(old, range(0, 150), 6000), (new, range(200, 330), 2500)]
+    season = [(old, range(0, 100), 7000), (new, range(200, 330), 5000)]
     lines = [
         (f"{days[0]}-{order}", item, str(np.datetime64("2024-01-01") + day))
         for bags, days, sold in season

@@ -19,7 +19,7 @@ _BORROWED = 0.7  # an English name in a title of another language is usually a l
 # What is left of a name's chance in each circumstance.
 _DOUBTS = {
     "aside": 0.35,  # "case with strap"
-    "dull": 0.35,  # "cream" and "glass" mostly describe
+    "dull": 0.35,  # "cream", "glass" and "DDR5" mostly describe
     "open": 0.8,  # "chain whip", if the table lacks whips
     "apart": 0.9,
     "inflected": 0.8,  # stems run words together, such as Spanish "plato" and "plata"

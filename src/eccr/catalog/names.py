@@ -118,7 +118,7 @@ def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     dull = listed("colours", "materials", "patterns", "units", "audiences", "marketing", "sizes")
     tokens = tokens.with_columns(
         aside=pl.col("preposition").any().over("clause"),
-        dull=word.is_in(dull),
+        dull=word.is_in(dull) | word.str.contains(r"\d"),
         open=((neighbour("clause", 1) == pl.col("clause")) & after.str.contains(r"^\p{L}{3,}$") & ~after.is_in(dull)),
     )
     kept = ~pl.col("mark") & (~word.is_in(_linking(language)) if language != ENGLISH else True)

@@ -39,6 +39,7 @@ PROFILES = pl.Schema(
 )
 _HOME_TRADE = 0.1  # of a shop's products
 RANGES = ("range", "name", "pattern")  # the matches that can make a set
+_STRAY = 0.05  # of the products of its type
 TABLES = ("profiles", "fits", "compatible", "matches", "relations", "list_owners", "variant_lists")
 
 
@@ -73,6 +74,13 @@ class Profiles:
     def guessed(self) -> Flags:
         """The products whose kind is the student's."""
         return self.products["source"].eq_missing("student").to_numpy()
+
+    @cached_property
+    def stray(self) -> Flags:
+        """The products that are read as another kind than nearly all that the shop files with them."""
+        filed, alike = pl.len().over("shop_type"), pl.len().over("shop_type", "kind")
+        odd = (pl.col("shop_type") >= 0) & (alike < _STRAY * filed) & (alike.max().over("shop_type") > filed / 2)
+        return self.products.select(odd & pl.col("source").eq_missing("shipped")).to_series().to_numpy()
 
     @cached_property
     def lots(self) -> Ints:

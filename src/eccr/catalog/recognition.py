@@ -26,6 +26,7 @@ _USUAL_TITLE, _WEAK_CLAIM = (
     7,
     0.7,
 )  # words, after which a title runs on into details; a weak name's claim to be the head
+_PLAINLY, _SILENCE = 6, 0.2  # a power of the chance of a name; what a title without one counts
 _MOST_TRUST = 0.9  # in a label, as shops misfile
 _ALIKE = 0.6  # the cosine of two kinds' relations, from which it hardly matters which one a product is
 _COINCIDENCE = 0.3  # the lower, the more it says when two fields agree
@@ -179,8 +180,8 @@ def _relearnt(mentions: pl.DataFrame, sense: ShopSense, size: int) -> ShopSense:
     belief = _beliefs(mentions, heads * _trust(mentions, sense), size)
     in_title, rows, kinds = mentions["field"] == "title", sparse.ints(mentions["row"]), sparse.ints(mentions["number"])
     titled = _beliefs(mentions.filter(in_title), (heads * usual.to_numpy())[in_title], size)
-    # Only a title that plainly names something can speak against a label.
-    plain = np.bincount(rows, heads * (in_title & ~mentions["weak"]).to_numpy(), size)[rows] ** 2
+    # Only a title that plainly names something speaks against a label. Any other speaks a little for a type.
+    plain = np.bincount(rows, heads * (in_title & ~mentions["weak"]).to_numpy(), size)[rows] ** _PLAINLY
     votes = mentions.select(
         *("source", "field", "name", "place"),
         usual=usual,
@@ -188,7 +189,8 @@ def _relearnt(mentions: pl.DataFrame, sense: ShopSense, size: int) -> ShopSense:
         believed=sparse.values_at(belief, rows, kinds),
         agreed=sparse.values_at(titled, rows, kinds),
         plain=plain,
-    ).with_columns(asked=pl.max_horizontal("agreed", "plain"))
+    ).with_columns(pl.col("agreed").clip(_SILENCE * (1 - pl.col("plain")) * (pl.col("field") == "type")))
+    votes = votes.with_columns(asked=pl.max_horizontal("agreed", "plain"))
     # Tags and descriptions say what a product is in some shops, and never in others.
     agreed, asked = ((pl.col(name) * pl.col("head")).sum().over("field") for name in ("agreed", "asked"))
     borne_out = (agreed + _PRIOR_PRODUCTS * pl.col("usual")) / (asked + _PRIOR_PRODUCTS)

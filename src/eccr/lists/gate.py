@@ -57,6 +57,7 @@ def gate_features(
         "anchor_sure": np.log(sure.clip(_LEAST_SURE)),
         "other_sure": np.log(other_sure.clip(_LEAST_SURE)),
         "guessed": (profiles.guessed[items] | profiles.guessed[others]) & ~supplied,
+        "stray": profiles.stray[items] | profiles.stray[others],
         "known": known,
         "at_home": np.log(profiles.at_home[items] * profiles.at_home[others]),
         "supplied_set": (sets[items] >= 0) & (sets[items] == sets[others]),

@@ -7,7 +7,7 @@ from eccr import sparse
 from eccr.sparse import Floats, Ints, compiled
 
 FIRST_PLACES = 3  # what most shoppers see of a list. They are varied, and a refit changes them only for good cause.
-_GOOD_CAUSE = 3.0  # times the odds of the product that holds one
+_GOOD_CAUSE = 2.0  # times the odds of the product that holds one
 
 
 @compiled

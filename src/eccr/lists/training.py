@@ -14,7 +14,7 @@ from eccr.ranking.ranker import Ranker, TrainingSet
 
 _SENSIBLE = 0.25  # lower than the usual threshold, so that the ranker also knows the pairs just under it
 _MOST_ANCHORS, _WRONG_PER_RIGHT = 8000, 10  # more take longer and teach no more
-_ENOUGH_PAIRS, _MOST_SPLITS = 4000, 6
+_ENOUGH_PAIRS, _ENOUGH_IN_TIME, _MOST_SPLITS = 4000, 700, 6
 _COSTLY_PAIRS = 1_000_000  # hidden ones, from which another split costs more than it teaches
 
 
@@ -43,8 +43,10 @@ def train_ranker(
         holdout = split(turn)
         hidden = count(holdout.hidden).co_purchase
         parts.append(_training_set(scorer_for(count(holdout.visible)), hidden, min(min_confidence, _SENSIBLE), seed))
+        found = sum(np.count_nonzero(part.right) for part in parts)
+        # Only the first split can be by time, and random ones would drown what it teaches of seasons.
         # One draw of links makes a few products new, and the ranker would learn those by heart.
-        enough = sum(np.count_nonzero(part.right) for part in parts) >= _ENOUGH_PAIRS and (turn or hidden.groups)
+        enough = found >= (_ENOUGH_IN_TIME if holdout.by_time else _ENOUGH_PAIRS) and (turn or hidden.groups)
         if enough or hidden.counts.nnz >= _COSTLY_PAIRS:
             break
     return Ranker.trained(parts, seed)
