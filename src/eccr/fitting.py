@@ -9,9 +9,9 @@ from pathlib import Path
 import polars as pl
 
 from eccr import sparse
-from eccr.behaviour.engine import workspace
 from eccr.catalog.checks import check_names
 from eccr.config import ConfigSource, read_config
+from eccr.engines import workspace
 from eccr.inputs.read import read_shop
 from eccr.inputs.tables import Source
 from eccr.language_model.stored import carry_over

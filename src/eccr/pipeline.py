@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.behaviour.engine import Engine, workspace
 from eccr.behaviour.graphs import Graphs, build_graphs
 from eccr.behaviour.holdout import Holdout, hold_out
 from eccr.catalog.fees import find_fees
@@ -21,6 +20,7 @@ from eccr.catalog.profiles import Profiles
 from eccr.catalog.understanding import Understanding, understand
 from eccr.catalog.words import tokenise
 from eccr.config import Config
+from eccr.engines import Engine, workspace
 from eccr.inputs.shop import History, Shop
 from eccr.lists.building import build_lists
 from eccr.progress import stage

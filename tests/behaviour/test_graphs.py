@@ -8,7 +8,7 @@ import pytest
 from catalog.shops import catalog, demo, fitted, listed, orders, truth
 
 import eccr
-from eccr.behaviour.engine import workspace
+from eccr.engines import workspace
 from eccr.pipeline import Pipeline
 from eccr.store.shops import stored_shop
 

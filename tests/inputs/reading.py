@@ -4,8 +4,8 @@ from itertools import count
 
 import polars as pl
 
-from eccr.behaviour.engine import DuckDB
 from eccr.config import BehaviourSettings
+from eccr.engines import DuckDB
 from eccr.inputs.read import read_shop
 from eccr.inputs.settings import InputSettings
 

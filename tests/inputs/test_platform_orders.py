@@ -4,6 +4,7 @@ import random
 import traceback
 from collections import defaultdict
 
+import polars as pl
 import pytest
 
 from eccr.errors import InputError
@@ -101,7 +102,7 @@ def test_customers_are_in_no_file_account_or_error(read):
     assert "PRIVATE" not in read(SHOPIFY, orders=orders).account
     assert "PRIVATE" not in repr(read(None, orders=orders).catalog.products.rows())
     for path in read.folder.glob("scratch*/**/*.parquet"):
-        assert b"PRIVATE" not in path.read_bytes()
+        assert "private" not in str(pl.read_parquet(path).rows()).lower()
 
     header, _, body = orders.partition("\n")
     for faulty in (
@@ -110,7 +111,7 @@ def test_customers_are_in_no_file_account_or_error(read):
         orders.replace("PRIVATE NAME", "PRIVATE, NAME"),
         orders.replace('note"', "note"),
         header.replace("Created at", "Other").replace("Billing Name", "Created at") + "\n" + body.replace("2024", "x"),
-        header.replace("Name,Email", "Number,Email") + "\n" + body,
+        header.replace("Name,Email", "Number,Other") + "\n" + body,
         shopify_orders(custom),
         '{"order_id": 1, "email": PRIVATE}',
     ):

@@ -150,11 +150,30 @@ def test_one_unusual_character_is_read_rightly(read, title):
         assert read_table(read.file(content)).frame()["title"][0] == content.decode(encoding)[11:-1]
 
 
-def test_another_encoding_needs_its_setting(read):
-    path = read.file("id,title\n1,Кружка керамическая\n2,Чайник заварочный\n".encode("cp1251"))
-    with pytest.raises(InputError, match=r"inputs\.encoding"):
-        read_table(path)
-    assert read_table(path, settings=InputSettings(encoding="cp1251")).frame()["title"][1] == "Чайник заварочный"
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [
+        ("Gift card £10", "cp1252"),
+        ("Théière en grès", "cp1252"),
+        ("Kılıf şeffaf", "cp1254"),
+        ("Czajnik żeliwny, łyżka", "cp1250"),
+        ("Кружка керамическая", "cp1251"),
+        ("Τσαγιέρα", "cp1253"),
+        ("急須と茶こし①", "cp932"),
+        ("กาน้ำชาและที่กรองชา", "cp874"),
+    ],
+)
+def test_an_encoding_is_found_and_named_with_a_title(read, title, encoding):
+    result = read(f'id,title\n1,Pot\n2,"{title}"\n'.encode(encoding))
+    assert result.titles["2"] == title
+    assert f"catalog.csv was read as {encoding}, which gives {title!r}. If that is wrong, set inputs." in result.account
+    assert title in read(None, orders=f'order_id,title\n1,"{title}"\n'.encode(encoding)).account
+    assert "read as" not in read(f'id,title\n2,"{title}"\n').account
+
+
+def test_a_wrong_guess_has_a_setting(read):
+    path = read.file("id,title\n1,Théière\n".encode("mac_roman"))
+    assert read_table(path, settings=InputSettings(encoding="mac_roman")).frame()["title"][0] == "Théière"
 
 
 def zipped(name, content):

@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 
 import eccr
 from eccr import sparse
-from eccr.behaviour.engine import workspace
+from eccr.engines import workspace
 from eccr.errors import ConfigError
 from eccr.paper.datasets import TASKS, build_datasets
 from eccr.paper.hiding import among, as_matrix, as_pairs

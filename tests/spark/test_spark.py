@@ -14,9 +14,9 @@ from server.running import eventually
 
 import eccr
 from eccr.behaviour.counting import count_together, count_view_to_purchase
-from eccr.behaviour.engine import DuckDB
-from eccr.behaviour.spark import Spark
 from eccr.config import BehaviourSettings
+from eccr.engines import DuckDB
+from eccr.engines.spark import Spark
 from eccr.errors import EccrError, MissingExtraError
 from eccr.sample.shop import generate
 

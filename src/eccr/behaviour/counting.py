@@ -5,10 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from eccr.behaviour.engine import Engine
+from eccr.engines import Engine
 
 _HALF_LIFE_DAYS = 30
 _SEASON_DAYS = 90
+COMMON_SHARE = 1 / 3  # of all groups; a product in more may be packaging
 _UNIT = 2**20  # weights are summed as whole numbers, which gives the same total in any order
 
 
@@ -20,6 +21,7 @@ class Counts:
     oversized: int
     items: pl.DataFrame  # item, count, weight, recent, alone, first_day, last_day
     pairs: pl.DataFrame  # item, other, count, weight, recent; item < other
+    beside_common: pl.DataFrame  # item, partner, count: every meeting of the products that are in many groups
 
 
 def _timeliness(engine: Engine) -> str:
@@ -33,8 +35,12 @@ def _timeliness(engine: Engine) -> str:
 
 
 def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Counts:
-    """Count how often two products share a `group`: an order's `basket`, or a `session` of views."""
+    """Count how often two products share a `group`: an order's `basket`, or a `session` of views.
+
+    A pair counts only where one of the two is new to the customer, so once a customer at most.
+    """
     engine.view("lines", lines)
+    repeats = "again" in engine.fetch("SELECT * FROM lines LIMIT 1").columns
     engine.view(
         "sizes",
         f"""SELECT {group} AS grp, COUNT(*) AS size, MAX({_timeliness(engine)}) AS timely
@@ -42,7 +48,8 @@ def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Cou
     )
     engine.view(
         "members",
-        f"""SELECT s.grp, l.item, l.day, s.size, CAST(ROUND({_UNIT} / SQRT(s.size)) AS INT) AS weight,
+        f"""SELECT s.grp, l.item, l.day, s.size, {"l.again" if repeats else "FALSE"} AS again,
+                   CAST(ROUND({_UNIT} / SQRT(s.size)) AS INT) AS weight,
                    CAST(ROUND({_UNIT} * s.timely / SQRT(s.size)) AS INT) AS recent
             FROM lines l JOIN sizes s ON l.{group} = s.grp WHERE s.size <= {largest}""",
     )
@@ -51,19 +58,23 @@ def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Cou
     groups, oversized = engine.fetch(
         f"SELECT COUNT(*) AS groups, COUNT(CASE WHEN size > {largest} THEN 1 END) AS oversized FROM sizes"
     ).row(0)
-    return Counts(
-        groups=groups - oversized,
-        oversized=oversized,
-        items=engine.fetch(
-            f"""SELECT item, {sums}, COUNT(CASE WHEN size = 1 THEN 1 END) AS alone,
-                       MIN(day) AS first_day, MAX(day) AS last_day
-                FROM members a GROUP BY item"""
-        ),
-        pairs=engine.fetch(
-            f"""SELECT a.item AS item, b.item AS other, {sums}
-                FROM members a JOIN lines b ON a.grp = b.{group} AND a.item < b.item GROUP BY a.item, b.item"""
-        ),
+    items = engine.fetch(
+        f"""SELECT item, {sums}, COUNT(CASE WHEN size = 1 THEN 1 END) AS alone,
+                   MIN(day) AS first_day, MAX(day) AS last_day
+            FROM members a GROUP BY item"""
     )
+    meetings = f"members a JOIN lines b ON a.grp = b.{group}"
+    pairs = engine.fetch(
+        f"""SELECT a.item AS item, b.item AS other, {sums} FROM {meetings} AND a.item < b.item
+            WHERE NOT {"(a.again AND b.again)" if repeats else "FALSE"} GROUP BY a.item, b.item"""
+    )
+    common = items.filter(pl.col("count") > COMMON_SHARE * (groups - oversized))["item"]
+    is_common = f"a.item IN ({', '.join(map(str, common))})" if len(common) else "FALSE"
+    beside_common = engine.fetch(
+        f"""SELECT a.item AS item, b.item AS partner, COUNT(*) AS count FROM {meetings}
+            WHERE {is_common} GROUP BY a.item, b.item"""
+    )
+    return Counts(groups - oversized, oversized, items, pairs, beside_common)
 
 
 def count_view_to_purchase(engine: Engine, views: Path, purchases: Path, largest: int) -> pl.DataFrame:

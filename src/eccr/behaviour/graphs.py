@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 import scipy.sparse as sp
 
-from eccr.behaviour.counting import Counts, count_together, count_view_to_purchase
-from eccr.behaviour.engine import Engine
+from eccr.behaviour.counting import COMMON_SHARE, Counts, count_together, count_view_to_purchase
+from eccr.engines import Engine
 from eccr.inputs.shop import History
 from eccr.sparse import (
     Flags,
@@ -205,12 +205,11 @@ def _ubiquitous(counted: Counts | None, size: int) -> Flags:
     flags = np.zeros(size, np.bool_)
     if counted is None or counted.groups < 30:
         return flags
-    common = (pl.col("count") > counted.groups / 3) & (pl.col("alone") < 0.05 * pl.col("count"))
+    common = (pl.col("count") > COMMON_SHARE * counted.groups) & (pl.col("alone") < 0.05 * pl.col("count"))
     sales = counted.items.select(partner="item", sales="count")
     for item, count in counted.items.filter(common).select("item", "count").iter_rows():
         share = count / counted.groups
-        met = counted.pairs.filter((pl.col("item") == item) | (pl.col("other") == item))
-        met = met.select("count", partner=pl.col("item") + pl.col("other") - item)
+        met = counted.beside_common.filter(item=item).drop("item")
         met = sales.filter(pl.col("partner") != item).join(met, on="partner", how="left").fill_null(0)
         # The share of the product's presence that knowing the rest of the order explains, beyond sampling noise.
         spread = ((met["count"] / met["sales"] - share) ** 2 * met["sales"]).sum() - len(met) * share * (1 - share)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from eccr.behaviour.engine import Engine
+from eccr.engines import Engine
 from eccr.inputs.shop import History
 
 ORDER_SHARE = 0.25

@@ -22,16 +22,18 @@ def read_plain_catalog(table: Table) -> tuple[Catalog, list[str]]:
     columns = find_columns(table, "catalog")
     _refuse_history(columns)
     columns.require("item_id")
-    columns.require("title")
     cells = table.frame()
     rows = pl.DataFrame({role: cells[columns[role]] for role in columns.headers})
+    if "title" not in columns:
+        _refuse_unread_titles(columns, cells)
+        rows = rows.with_columns(title=pl.lit(None, pl.String))
     totals = word(pl.col("item_id")).is_in(["", "total", "totals", "grandtotal"]) & pl.col("title").is_null()
     real = rows.select(pl.col("item_id").is_not_null() & ~totals).to_series()
     cells, rows = cells.filter(real), rows.filter(real)
     notes = [f"{count(left_out, 'row')} without an id"] if (left_out := len(real) - len(rows)) else []
     if rows.is_empty():
         raise InputError(f"{table.name}: has no products.")
-    if rows["title"].is_null().all():
+    if "title" in columns and rows["title"].is_null().all():
         raise InputError(f"{table.name}: the title column {columns['title']!r} is empty.")
 
     parsers: dict[str, Callable[[pl.Series], pl.Series]] = {
@@ -84,6 +86,14 @@ def _refuse_history(columns: Columns) -> None:
                 f"{table.name}: has the column {header!r}, so it holds orders or events and is no catalog. Give it as "
                 "those: they need no catalog beside them. If it is a catalog, add that column to inputs.ignore_columns."
             )
+
+
+def _refuse_unread_titles(columns: Columns, cells: pl.DataFrame) -> None:
+    """Types or categories can stand in for titles, unless a column of unknown name seems to hold those."""
+    others = cells.drop(columns[role] for role in columns.headers)
+    wordy = (column.filter(column.str.contains(r"\p{L}{3}")).n_unique() > len(cells) / 2 for column in others)
+    if "title" not in columns.table.settings.catalog:
+        columns.require("title", *(() if any(wordy) else ("product_type", "categories")))
 
 
 def _variant_column(table: Table, rows: pl.DataFrame, cells: pl.DataFrame) -> str | None:

@@ -8,6 +8,8 @@ LINE_LISTS = ("items", "line_items", "lines")
 
 def flatten(rows: pl.LazyFrame) -> pl.LazyFrame:
     """Objects become `outer.inner` columns, and each of an order's lines gets a row."""
+    if "event_params" in rows.collect_schema():
+        rows = _with_ga4_session(rows)
     while True:
         schema = rows.collect_schema()
         lines = [
@@ -20,6 +22,16 @@ def flatten(rows: pl.LazyFrame) -> pl.LazyFrame:
             rows = rows.unnest(objects, separator=".")
         else:
             return rows
+
+
+def _with_ga4_session(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """GA4 keeps the session's id in a list of keys and values, each value in the field for its type."""
+    schema = rows.collect_schema()
+    if "ga_session_id" in schema or not all(name in str(schema["event_params"]) for name in ("'key'", "'int_value'")):
+        return rows
+    entry = pl.element().struct
+    found = entry["value"].struct["int_value"].filter(entry["key"] == "ga_session_id")
+    return rows.with_columns(ga_session_id=pl.col("event_params").list.eval(found).list.first()).drop("event_params")
 
 
 def as_text(column: pl.Expr, kind: pl.DataType) -> pl.Expr:

@@ -1,12 +1,15 @@
 """A file's bytes and text, within the limits on what eccr reads."""
 
+import codecs
 import gzip
 import io
+import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
-import charset_normalizer
+import rs_chardet
 
 from eccr.errors import InputError
 
@@ -18,8 +21,10 @@ DEEPEST_NESTING = 32
 LARGEST_EXPANSION = 200
 SMALL = 64 << 20
 BLOCK = 1 << 20
-# Similar one-byte encodings cannot be told apart reliably, so the others need the `encoding` setting.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# The web's names for these mean Windows' larger code pages, which Python calls otherwise.
+_CODECS = {"windows-874": "cp874", "Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030"}
+# A pound sign outside a word is no evidence of a language, but the detector takes it for a Polish letter.
+_POUND = re.compile(rb"(?<![\x80-\xff])\xa3(?![A-Za-z\x80-\xff])")
 
 
 def check_expansion(path: Path, packed: int, unpacked: int) -> None:
@@ -61,30 +66,30 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 
 def find_encoding(path: Path) -> str:
-    """Judged on the first block that is not plain ASCII, however late in the file that comes."""
+    """Firefox's guess from the first block that is not plain ASCII, however late in the file that comes."""
     with open_bytes(path) as file:
         sample = next((block for block in iter(lambda: file.read(BLOCK), b"") if not block.isascii()), b"")
-        if b"\0" not in sample:
-            sample += file.readline(BLOCK)  # so as not to end inside a character
-    # Every encoding that can decode the sample. Text that is valid UTF-8 is nothing else, however odd it looks.
-    matches = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None or (match.encoding == "cp1252" and match.chaos > 0.5):
-        raise InputError(f"{path}: not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8, or set inputs.encoding.")
-    return match.encoding
+        sample += file.readline(BLOCK)  # so as not to end inside a character
+    if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # the detector is for files that do not say
+        return "utf-16"
+    name: str = rs_chardet.detect_rs_enc_name(_POUND.sub("€".encode("cp1252"), sample))
+    return codecs.lookup(_CODECS.get(name, name)).name
 
 
-def first_text(path: Path, encoding: str = "utf-8") -> str:
-    """Enough of a file's start to tell its format by."""
-    with open_bytes(path) as file:
-        return file.read(BLOCK // 16).decode(encoding, "ignore").lstrip("\ufeff \t\r\n\0")
+def text_pieces(path: Path, encoding: str, errors: str = "strict") -> Iterator[str]:
+    """The file's lines, or parts of overlong ones. Files joined end to end have a byte-order mark on any line."""
+    with io.TextIOWrapper(open_bytes(path), encoding, errors) as file:
+        while line := file.readline(LONGEST_LINE):
+            yield line.removeprefix("\ufeff")
 
 
 def text_lines(path: Path, encoding: str) -> Iterator[str]:
-    """The file's lines with any line end read as a newline, and without a byte-order mark."""
-    encoding = "utf-8-sig" if encoding in ("utf_8", "utf-8") else encoding
-    with io.TextIOWrapper(open_bytes(path), encoding) as file:
-        while line := file.readline(LONGEST_LINE):
-            if len(line) == LONGEST_LINE:
-                raise InputError(f"{path}: has a line of more than {LONGEST_LINE:,} characters.")
-            yield line
+    for line in text_pieces(path, encoding):
+        if len(line) >= LONGEST_LINE - 1:
+            raise InputError(f"{path}: has a line of more than {LONGEST_LINE:,} characters.")
+        yield line
+
+
+def first_text(path: Path, encoding: str) -> str:
+    """Enough of a file's start to tell its format by."""
+    return "".join(islice(filter(None, map(str.strip, text_pieces(path, encoding, "ignore"))), 2))

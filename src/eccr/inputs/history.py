@@ -5,25 +5,29 @@ from pathlib import Path
 
 import polars as pl
 
-from eccr.behaviour.engine import Engine
+from eccr.engines import Engine
 from eccr.errors import InputError
 from eccr.inputs import meanings as fates
+from eccr.inputs.choices import FreeLines, mark_repeats, without_free_lines
 from eccr.inputs.lines import Lines
 from eccr.inputs.matching import Matcher
 from eccr.inputs.meanings import CANCELLED, PURCHASE, RETURNED, VIEW, Meaning, understand
-from eccr.inputs.restarts import distinct_key
+from eccr.inputs.restarts import distinct_key, split_by_date
 from eccr.inputs.shop import History
 from eccr.inputs.wording import account, count, examples
 
 
-def read_history(files: Sequence[Lines], matcher: Matcher, engine: Engine, scratch: Path) -> tuple[History, list[str]]:
-    queries, told, kept = [], [], {"orders": 0, "events": 0}
+def read_history(
+    files: Sequence[Lines], matcher: Matcher, engine: Engine, scratch: Path
+) -> tuple[History, FreeLines, list[str]]:
+    queries, told, kept, any_free = [], [], {"orders": 0, "events": 0}, False
     totals = dict.fromkeys([PURCHASE, VIEW, CANCELLED, RETURNED], 0)
     for number, lines in enumerate(files):
         meaning, section = understand(lines, matcher), lines.columns.section
         tally = dict(lines.fetch(f"SELECT fate, COUNT(*) AS lines FROM ({meaning.query}) read GROUP BY fate").rows())
         _check_matched(lines, meaning, tally, matcher)
         told += _account(lines, meaning, tally)
+        any_free |= meaning.free
         kept[section] += tally.get(PURCHASE, 0) + tally.get(VIEW, 0)
         if not kept[section] and not any(later.columns.section == section for later in files[number + 1 :]):
             reasons = "; ".join(_left_out(lines, meaning, tally))
@@ -32,7 +36,15 @@ def read_history(files: Sequence[Lines], matcher: Matcher, engine: Engine, scrat
         queries.append(f"SELECT *, {number} AS file, {section == 'orders'} AS ordered FROM ({meaning.query}) read")
     engine.view("all_lines", " UNION ALL ".join(queries))
     keys = ", ".join(f"{distinct_key(key, files, engine)} AS {key}" for key in ("order_key", "session_key"))
-    engine.view("history", f"SELECT {keys}, item, day, quantity, fate, file, ordered FROM all_lines")
+    history, free = (
+        f"SELECT {keys}, customer, item, day, quantity, free, fate, file, ordered FROM all_lines",
+        FreeLines(),
+    )
+    if files[0].table.settings.ids_restart is not False:
+        history = split_by_date(history, engine, scratch)
+    if any_free:
+        history, free = without_free_lines(history, matcher.catalog, engine)
+    engine.view("history", history)
 
     purchases, views, sessions = (scratch / f"{name}.parquet" for name in ("purchases", "views", "sessions"))
     if kept["events"]:
@@ -52,19 +64,24 @@ def read_history(files: Sequence[Lines], matcher: Matcher, engine: Engine, scrat
     if totals[PURCHASE]:
         returns, events = bool(totals[CANCELLED] + totals[RETURNED]), bool(kept["events"])
         sold = _sold(returns=returns, several_files=len(files) > 1, events=events)
-        engine.write(_purchases(sold, orders=bool(kept["orders"]), events=events), purchases)
+        query = _purchases(sold, orders=bool(kept["orders"]), events=events)
+        if any({"customer_id", "visitor_id"} & lines.headers.keys() for lines in files):
+            mark_repeats(query, engine, purchases)
+        else:
+            engine.write(f"SELECT basket, item, day, session FROM ({query}) bought", purchases)
         engine.view("purchases", purchases)
         orders, rows, counted = engine.fetch(
             "SELECT COALESCE(MAX(basket) + 1, 0) AS orders, COUNT(*) AS lines, COUNT(basket) AS counted FROM purchases"
         ).row(0)
         told.append(f"{count(counted, 'purchase')} in {count(orders, 'order')}, counting a product once an order.")
+        told += free.account(matcher.catalog)
         if rows > counted:
             told.append(
                 f"  {count(rows - counted, 'purchase event')} on the order files' days only link views to sales."
             )
     for lines in files:
         lines.discard()
-    return History(purchases if orders else None, views if totals[VIEW] else None), told
+    return History(purchases if orders else None, views if totals[VIEW] else None), free, told
 
 
 def _numbered(keys: str, key: str) -> str:
@@ -82,7 +99,8 @@ def _numbered(keys: str, key: str) -> str:
 
 def _sold(*, returns: bool, several_files: bool, events: bool) -> str:
     """A query with one row a product in an order, however many lines and files say so. It does only what is needed."""
-    facts = "MIN(day) AS day" + (", MIN(session_key) AS session_key, MAX(ordered) AS ordered" if events else "")
+    facts = "MIN(day) AS day, MIN(customer) AS customer"
+    facts += ", MIN(session_key) AS session_key, MAX(ordered) AS ordered" if events else ""
     if not returns:
         return f"SELECT order_key, item, {facts} FROM history WHERE fate = {PURCHASE} GROUP BY order_key, item"
     by_file = f"""
@@ -108,7 +126,7 @@ def _purchases(sold: str, *, orders: bool, events: bool) -> str:
     return f"""
         WITH sold AS ({sold}), baskets AS ({baskets})
         SELECT b.number AS basket, sold.item, COALESCE(b.day, sold.day) AS day,
-               {"s.number" if events else "CAST(NULL AS BIGINT)"} AS session
+               {"s.number" if events else "CAST(NULL AS BIGINT)"} AS session, sold.customer
         FROM sold LEFT JOIN ({_numbered("baskets", "order_key")}) b ON sold.order_key = b.order_key
         {"LEFT JOIN session_numbers s ON sold.session_key = s.session_key" if events else ""}"""
 
@@ -131,13 +149,14 @@ def _left_out(lines: Lines, meaning: Meaning, tally: dict[int, int]) -> list[str
     def such_as(values: pl.Series | list[str]) -> str:
         return f" ({examples(values)})" if len(values) else ""
 
+    visit = "a session id" if lines.columns.section == "events" else "a customer and a date"
     reasons = {
         fates.OTHER_EVENT: f"of other events{such_as(meaning.other_events)}; inputs.event_names can map them",
         fates.NO_PRODUCT: "without a product",
         # A custom line's name can hold a customer's, so only codes are shown.
         fates.NOT_IN_CATALOG: f"not in the catalog{such_as(_named(meaning.unknown, 'item_id', 'sku'))}",
         fates.SEVERAL: f"that could be several products{such_as(_named(meaning.ambiguous, 'item_id', 'sku', 'title'))}",
-        fates.NO_ORDER: f"without {'an order' if 'order_id' in lines.headers else 'a session'} id",
+        fates.NO_ORDER: f"without {'an order id' if 'order_id' in lines.headers else visit}",
         fates.NO_SESSION: "without a session id",
         CANCELLED: "cancelled or refunded",
         RETURNED: "returned, or with a quantity of zero or less",
@@ -147,7 +166,8 @@ def _left_out(lines: Lines, meaning: Meaning, tally: dict[int, int]) -> list[str
 
 def _account(lines: Lines, meaning: Meaning, tally: dict[int, int]) -> list[str]:
     if lines.columns.section == "orders":
-        read = count(tally.get(PURCHASE, 0), "order line")
+        shape = lines.columns.shape if "order_id" in lines.headers else "a customer's lines of one day as an order"
+        read = count(tally.get(PURCHASE, 0), "order line") + f", read with {shape}" * bool(shape)
     else:
         read = f"{count(tally.get(VIEW, 0), 'view')} and {count(tally.get(PURCHASE, 0), 'purchase')}"
     unread = (

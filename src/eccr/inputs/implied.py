@@ -21,6 +21,9 @@ def implied_catalog(files: Sequence[Lines]) -> Catalog:
         parts.append(seen.with_columns(numbers(seen["price"], lines.table, strict=False)) if "price" in seen else seen)
     rows = pl.concat(parts, how="diagonal").with_columns(pl.col("title").map_batches(clean_titles, pl.String))
     rows = rows.with_columns(pl.when(~plain(pl.col(fact)).is_in(MISSING)).then(fact) for fact in _FACTS[:3])
+    # One column may serve as both, and then a code is no title.
+    is_code = pl.col("title").eq_missing(pl.col("item_id")) & pl.col("title").str.contains(r"^\S*\d\S*$")
+    rows = rows.with_columns(pl.when(~is_code).then("title"))
     code = pl.coalesce("item_id", "sku")
     rows = rows.with_columns(item_id=pl.when(~code.str.contains(r"^\(not set\)$")).then(code))
 

@@ -4,6 +4,7 @@ A file may be larger than memory, but its distinct products, dates, quantities a
 fetched and understood in Polars, and the engine only joins the answers back on.
 """
 
+import hashlib
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,15 +13,17 @@ import duckdb
 import polars as pl
 import pyarrow.parquet
 
-from eccr.behaviour.engine import Engine
+from eccr.engines import Engine
 from eccr.errors import InputError
 from eccr.inputs.cells import as_text
-from eccr.inputs.columns import Columns, find_columns
+from eccr.inputs.columns import Columns
 from eccr.inputs.files import check_cell
+from eccr.inputs.tables import EmptyFileError
 from eccr.inputs.values import MISSING
 
 FLAGS = ("status", "cancelled", "returned")  # a file may have several columns of each
 _GROUP_IDS = ("order_id", "session_id", "visitor_id")
+_NOBODY = (*MISSING, "0", "guest", "anonymous", "unknown", "walk-in", "walk-in customer", "cash")  # as a customer
 
 
 class Lines:
@@ -28,16 +31,18 @@ class Lines:
 
     def __init__(self, columns: Columns, name: str, engine: Engine, scratch: Path, *, for_catalog: bool) -> None:
         self.columns, self.table, self.name, self._engine = columns, columns.table, name, engine
+        ga4 = columns.section == "events" and self.table.find("event_name") and self.table.find("user_pseudo_id")
+        if ga4 and not {"item_id", "sku", "title"} & columns.headers.keys():
+            raise EmptyFileError(f"{self.table.name}: has no events with items.")
         columns.require("item_id", "sku", "title")
         if columns.section == "orders":
-            if "order_id" not in columns and {"event", "session_id"} <= set(find_columns(self.table, "events").headers):
-                raise InputError(f"{self.table.name}: has sessions and events, but no order ids. Give it as --events.")
-            columns.require("order_id")
+            if not ("customer_id" in columns and "timestamp" in columns):
+                columns.require("order_id")
         elif "event" in columns:
             columns.require("session_id", "visitor_id", "order_id")
         elif "order_id" not in columns:
             columns.require("event")
-        unused = set() if for_catalog else {"category"} if "title" in columns else {"category", "brand", "price"}
+        unused = set() if for_catalog else {"category"} if "title" in columns else {"category", "brand"}
         self.headers = {
             f"{role}_{number}" if number else role: header
             for role, headers in columns.headers.items()
@@ -47,6 +52,8 @@ class Lines:
         self._joins: list[str] = []
         self._staged = scratch / f"{name}.parquet"
         self._declare()
+        if self.fetch(f"SELECT 1 AS one FROM {name} LIMIT 1").is_empty():
+            raise EmptyFileError(f"{self.table.name}: has a header but no rows.")
         self._refuse_rounded_ids()
 
     def _declare(self) -> None:
@@ -57,11 +64,15 @@ class Lines:
                 longest = ", ".join(f"COALESCE(MAX(LENGTH({text})), 0) AS c{at}" for at, text in enumerate(texts))
                 check_cell(table.name, max(self.fetch(f"SELECT {longest} FROM {self.name}_file").row(0)))
             cells = {role: _text(f'"{header}"', table.stored[header]) for role, header in self.headers.items()}
+            if "customer_id" in cells:
+                cells["customer_id"] = f"MD5(LOWER({_present(cells['customer_id'], _NOBODY)}))"
         else:
             # Only the columns in use are copied, so customers' details never reach the scratch folder.
             schema = pl.DataFrame(schema={f"c{at}": pl.String for at in range(len(headers))}).to_arrow().schema
             with pyarrow.parquet.ParquetWriter(self._staged, schema) as writer:
                 for batch in table.batches(headers):
+                    if "customer_id" in self.headers:
+                        batch = batch.with_columns(_digests(batch[self.headers["customer_id"]]))
                     writer.write_table(batch.to_arrow().rename_columns(schema.names), row_group_size=120_000)
             self._engine.view(f"{self.name}_file", self._staged)
             cells = {role: f"c{headers.index(header)}" for role, header in self.headers.items()}
@@ -77,6 +88,8 @@ class Lines:
         # Beside a session's id, the visitor's groups nothing.
         roles = [role for role in _GROUP_IDS if role in self.headers]
         roles = [role for role in roles if role != "visitor_id" or "session_id" not in roles]
+        if not roles:
+            return
         found = (f"MAX(raw_{role} LIKE '_.%E+1_' OR raw_{role} LIKE '_,%E+1_') AS {role}" for role in roles)
         for role, rounded in self.fetch(f"SELECT {', '.join(found)} FROM {self.name}").row(0, named=True).items():
             if rounded:
@@ -116,8 +129,6 @@ class Lines:
         keys = [f"raw_{role}" for role in roles if role in self.headers]
         listed = ", ".join(keys)
         found = self.fetch(f"SELECT {listed}, COUNT(*) AS lines FROM {self.name} GROUP BY {listed}")
-        if found.is_empty():
-            raise InputError(f"{self.table.name}: has a header but no rows.")
         found = found.with_columns(as_text(pl.col(key), pl.String()).alias(key.removeprefix("raw_")) for key in keys)
         return found.sort("lines", *keys, descending=[True] + [False] * len(keys))
 
@@ -147,12 +158,20 @@ def _text(column: str, kind: pl.DataType) -> str:
     return f"CAST({column} AS STRING)"
 
 
-def _present(cell: str) -> str:
-    """An order or session id, or null for the words that tools write in place of one."""
+def _digests(customers: pl.Series) -> pl.Series:
+    """Enough to tell customers apart while the history is read, as the engines' MD5 gives it. Null for a guest."""
+    customers = customers.str.to_lowercase()
+    named = customers.filter(~customers.is_in(_NOBODY)).unique()
+    digests = [hashlib.md5(name.encode(), usedforsecurity=False).hexdigest() for name in named]
+    return customers.replace_strict(named, digests, default=None, return_dtype=pl.String)
+
+
+def _present(cell: str, blanks: tuple[str, ...] = MISSING) -> str:
+    """An id, or null for the words that tools write in place of one."""
     trimmed = f"TRIM(BOTH ' ' FROM {cell})"
-    missing = ", ".join(f"'{word}'" for word in MISSING).replace("\\", "' || CHR(92) || '")
-    # Most ids are long or start with a digit, which is quicker to see.
-    real = f"(ASCII({cell}) BETWEEN 48 AND 57 OR LENGTH({cell}) > {max(map(len, MISSING))})"
+    missing = ", ".join(f"'{word}'" for word in blanks).replace("\\", "' || CHR(92) || '")
+    # Most ids are long or start with a digit above 0, which is quicker to see.
+    real = f"(ASCII({cell}) BETWEEN 49 AND 57 OR LENGTH({cell}) > {max(map(len, blanks))})"
     return f"""CASE WHEN {real} AND {cell} NOT LIKE ' %' AND {cell} NOT LIKE '% ' THEN {cell}
                     WHEN LOWER({trimmed}) NOT IN ({missing}) THEN {trimmed} END"""
 

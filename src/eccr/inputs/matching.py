@@ -32,12 +32,12 @@ def _name(titles: pl.Expr) -> pl.Expr:
 
 class Matcher:
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog = catalog
+        self.catalog = catalog
 
     @cached_property
     def _units(self) -> pl.DataFrame:
         """Everything that a line could name: products, variants and the platform's listings."""
-        catalog = self._catalog
+        catalog = self.catalog
         products = catalog.products.with_row_index("item").with_columns(pl.col("item").cast(pl.Int32))
         attributes = catalog.attributes
         brands = (

@@ -15,8 +15,9 @@ from eccr.inputs.values import MISSING, NO, days, is_one_of, numbers, plain, wor
 PURCHASE, VIEW, OTHER_EVENT, NO_PRODUCT, NOT_IN_CATALOG, SEVERAL, NO_ORDER, NO_SESSION, CANCELLED, RETURNED = range(10)
 _REFUND = -1
 _NO_SALE = (
-    "(wc|order|payment|fully)*(cancel+(ed|ation)?|void(ed)?|refund(ed)?|return(ed)?|failed|expired|trash|rejected|declined|"
-    "fraud|(checkout|auto)?draft|abandoned|storniert|annul[eé]e?|cancelad[oa]|geannuleerd)(by.+)?"
+    "(wc|order|payment|fully)*(cancel+(ed|ation)?|void(ed)?|refund(ed)?|return(ed)?|failed|expired|trash|rejected|"
+    "declined|fraud|(checkout|auto)?draft|quotation(sent)?|incomplete|abandoned|"
+    "storniert|annul[eé]e?|cancelad[oa]|geannuleerd)(by.+)?"
 )
 _EVENTS = {
     VIEW: "view viewed viewitem itemview productview productviewed viewproduct viewedproduct detail pageview pv click",
@@ -24,6 +25,9 @@ _EVENTS = {
     _REFUND: "refund refunded orderrefunded return returned",
 }
 _BLANK = -3  # a line's item where it names none
+_NO_TEXT = "CAST(NULL AS STRING)"
+# In a catalog with more of them, a price of 0 means that none was entered.
+_MOST_FREE_PRODUCTS = 0.2
 PRODUCT_ROLES = ("item_id", "sku", "title", "brand", "price")
 
 
@@ -35,6 +39,7 @@ class Meaning:
     unknown: pl.DataFrame = field(default_factory=pl.DataFrame)  # products that matched nothing, commonest first
     ambiguous: pl.DataFrame = field(default_factory=pl.DataFrame)
     other_events: list[str] = field(default_factory=list)
+    free: bool = False  # whether any line may have cost nothing
     unreadable: dict[str, int] = field(default_factory=dict)  # lines, by what could not be read on them
 
 
@@ -43,10 +48,14 @@ def understand(lines: Lines, matcher: Matcher) -> Meaning:
     item, day = _item(lines, matcher, meaning), _day(lines, meaning)
     action, quantity = _action(lines, meaning), _quantity(lines, meaning)
     session = _session(lines, day)
-    order = "l.raw_order_id" if "order_id" in lines.headers else f"'session ' || {session}"
+    customer = next((f"l.raw_{role}" for role in ("customer_id", "visitor_id") if role in lines.headers), _NO_TEXT)
+    visit = session if lines.columns.section == "events" else f"CAST({day} AS STRING) || ' ' || {customer}"
+    order = "l.raw_order_id" if "order_id" in lines.headers else f"'visit ' || {visit}"
     columns = lines.select(
         order_key=order,
         session_key=session,
+        customer=customer,
+        free=_free(lines, meaning, item, matcher),
         item=item,
         day=day,
         action=action,
@@ -54,7 +63,7 @@ def understand(lines: Lines, matcher: Matcher) -> Meaning:
         undone=_undone(lines, order),
     )
     meaning.query = f"""
-        SELECT order_key, session_key, item, day, quantity,
+        SELECT order_key, session_key, customer, item, day, quantity, free,
                CASE WHEN action = {OTHER_EVENT} THEN {OTHER_EVENT}
                     WHEN item = {_BLANK} THEN {NO_PRODUCT}
                     WHEN item = {UNKNOWN} THEN {NOT_IN_CATALOG}
@@ -69,13 +78,18 @@ def understand(lines: Lines, matcher: Matcher) -> Meaning:
 
 
 def _item(lines: Lines, matcher: Matcher, meaning: Meaning) -> str:
-    products = lines.distinct(*PRODUCT_ROLES)
+    products = lines.distinct(*(role for role in PRODUCT_ROLES if role != "price" or "title" in lines.headers))
     if "price" in products.columns:
         products = products.with_columns(numbers(products["price"], lines.table, strict=False))
     names = [role for role in ("item_id", "sku", "title") if role in products.columns]
     # A product may be called NA, but otherwise such words mean that the line names none.
     blank = pl.all_horizontal(plain(pl.col(names)).is_in(MISSING).fill_null(True)) & (pl.col("item") == UNKNOWN)
     products = products.with_columns(item=matcher.match(products))
+    if "item_id" in products:  # a marketplace's listing keeps its id when it is renamed, or loses its SKU
+        known = pl.col("item").filter(pl.col("item") >= 0)
+        same = pl.when(known.n_unique() == 1).then(known.first()).over("item_id")
+        listed = (pl.col("item") == UNKNOWN) & ~plain(pl.col("item_id")).is_in([*MISSING, "0"])
+        products = products.with_columns(item=pl.coalesce(pl.when(listed).then(same), "item"))
     products = products.with_columns(item=pl.when(blank).then(_BLANK).otherwise("item").cast(pl.Int32))
     meaning.unknown = without_custom_lines(products, lines).filter(pl.col("item") == UNKNOWN).select(names)
     # What follows the product's own title may be a customer's words, such as an engraving.
@@ -123,6 +137,25 @@ def _quantity(lines: Lines, meaning: Meaning) -> str:
     return lines.join(cells, quantity=(1000 * quantity.fill_null(1).clip(-1e6, 1e6)).round().cast(pl.Int64))["quantity"]
 
 
+def _free(lines: Lines, meaning: Meaning, item: str, matcher: Matcher) -> str:
+    """Whether a line cost nothing. Where the file has no prices, the catalog's say."""
+    if not {"price", "total"} & lines.headers.keys():
+        free = (matcher.catalog.products["price"] == 0).arg_true()
+        meaning.free = 0 < len(free) < _MOST_FREE_PRODUCTS * matcher.catalog.products["price"].count()
+        return f"{item} IN ({', '.join(map(str, free))})" if meaning.free else "FALSE"
+    roles = ["price", "total", *(["discount", "quantity"] if "discount" in lines.headers else [])]
+    cells = lines.distinct(*roles)
+    blank = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    price, total, discount, quantity = (
+        numbers(cells[role], lines.table, strict=False) if role in cells else blank
+        for role in ("price", "total", "discount", "quantity")
+    )
+    waived = (discount.abs() - price * quantity.fill_null(1)).abs() < 0.005
+    free = ((total.fill_null(price) == 0) | waived).fill_null(False)
+    meaning.free = free.any()
+    return lines.join(cells, free=free)["free"] if meaning.free else "FALSE"
+
+
 def _action(lines: Lines, meaning: Meaning) -> str:
     if "event" not in lines.headers:
         return str(PURCHASE)
@@ -146,7 +179,7 @@ def _session(lines: Lines, day: str) -> str:
         return "l.raw_session_id"
     if "visitor_id" in lines.headers:
         return f"COALESCE(CAST({day} AS STRING), '') || ' ' || l.raw_visitor_id"
-    return "CAST(NULL AS STRING)"
+    return _NO_TEXT
 
 
 def _undone(lines: Lines, order: str) -> str:

@@ -9,15 +9,14 @@ from pathlib import Path
 import polars as pl
 
 from eccr.errors import InputError
-from eccr.inputs.files import DEEPEST_NESTING, open_bytes, text_lines
+from eccr.inputs.files import DEEPEST_NESTING, text_lines, text_pieces
 
 LINES_A_BATCH = 50_000
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^][{}"]+')
 
 
 def read_array(path: Path, encoding: str) -> pl.DataFrame:
-    with open_bytes(path) as file:
-        text = file.read().decode(encoding).lstrip("\ufeff")
+    text = "".join(text_pieces(path, encoding))
     _check_nesting(path, text)
     try:
         return _frame([json.dumps(record) for record in json.loads(text)])

@@ -1,16 +1,20 @@
-"""Whether one id in two files is one order or session, as where exports overlap, or two, as where numbers restart."""
+"""Whether an id that recurs is one order or session, as where exports overlap, or two, as where numbers restart."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import polars as pl
 
-from eccr.behaviour.engine import Engine
+from eccr.engines import Engine
 from eccr.errors import InputError
 from eccr.inputs.lines import Lines
 from eccr.inputs.meanings import PURCHASE, VIEW
 
+LINE_COLUMNS = "session_key, customer, item, day, quantity, free, fate, file, ordered"  # beside `order_key`
 # Cutting a log in two splits the orders and sessions that are open at that moment, but no larger share than this.
 _SPLIT_BY_A_CUT = 0.1
+# Lines of one order may be dated when they were paid or sent, but hardly a week apart.
+_FAR_APART_DAYS = 7
 # Summed, it tells sets of products apart. The engines' own hashes differ from each other.
 _SCATTERED = "CAST(item + 50021 AS BIGINT) * (item + 50021) % 2147483647 * (item + 7) % 2147483647"
 
@@ -43,6 +47,32 @@ def distinct_key(key: str, files: Sequence[Lines], engine: Engine) -> str:
         return key
     # By the day and not by the file, since some of the files may still overlap.
     return f"COALESCE(CAST(MIN(day) OVER (PARTITION BY {key}, file) AS STRING), '') || ' ' || {key}"
+
+
+def split_by_date(lines: str, engine: Engine, scratch: Path) -> str:
+    """The query `lines`, where an `order_key` that is bought under again after a gap starts another order.
+
+    A return or cancellation, however late, stays with the last order before it.
+    """
+    engine.view("dated", lines)
+    days = f"SELECT DISTINCT order_key, day FROM dated WHERE fate = {PURCHASE} AND day IS NOT NULL"
+    ids, recurring, daily = engine.fetch(
+        f"""SELECT COUNT(*) AS ids, COUNT(CASE WHEN span > 1 THEN 1 END) AS recurring,
+                   COUNT(CASE WHEN span > 1 AND days > 2 THEN 1 END) AS daily
+            FROM (SELECT MAX(day) - MIN(day) AS span, COUNT(*) AS days FROM ({days}) days GROUP BY order_key) spans"""
+    ).row(0)
+    if not recurring:
+        return lines
+    gap = 1 if 2 * daily > ids else _FAR_APART_DAYS  # a till may start from 1 each morning
+    in_turn = "OVER (PARTITION BY order_key ORDER BY day)"
+    engine.write(
+        f"""SELECT order_key AS id, day AS since, LEAD(day) {in_turn} AS ended
+            FROM (SELECT order_key, day, day - LAG(day) {in_turn} AS gap FROM ({days}) days) gaps WHERE gap >= {gap}""",
+        restarts := scratch / "restarts.parquet",
+    )
+    engine.view("restarts", restarts)
+    return f"""SELECT COALESCE(CAST(since AS STRING) || ' again ', '') || order_key AS order_key, {LINE_COLUMNS}
+               FROM dated LEFT JOIN restarts ON order_key = id AND day >= since AND day < COALESCE(ended, day + 1)"""
 
 
 def _compared(key: str, engine: Engine) -> pl.DataFrame:

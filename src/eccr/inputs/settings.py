@@ -12,8 +12,8 @@ CatalogColumn = Literal[
     "image",
 ]  # fmt: skip
 LineColumn = Literal[
-    "order_id", "session_id", "visitor_id", "item_id", "sku", "title", "brand", "category", "price", "timestamp",
-    "quantity", "status", "cancelled", "returned", "event",
+    "order_id", "customer_id", "session_id", "visitor_id", "item_id", "sku", "title", "brand", "category", "price",
+    "total", "discount", "timestamp", "quantity", "status", "cancelled", "returned", "event",
 ]  # fmt: skip
 
 
@@ -40,7 +40,7 @@ class InputSettings(Settings):
     decimal_mark: Literal[".", ","] | None = Field(
         default=None, description="For 1,299 or 1.299, if no other number tells."
     )
-    encoding: str | None = Field(default=None, description="For text files that are not UTF-8, UTF-16 or Windows-1252.")
+    encoding: str | None = Field(default=None, description="For text files whose encoding is guessed wrongly.")
     least_matched: float = Field(
         default=0.5, ge=0, le=1, description="Stop if a smaller share of lines is in the catalog."
     )

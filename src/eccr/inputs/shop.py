@@ -33,6 +33,7 @@ VARIANTS = pl.Schema(
 # Extra columns, options and metafields. Names are snake_case; `variant` is null where the whole product has the value.
 ATTRIBUTES = pl.Schema({"item": pl.Int32(), "variant": pl.Int32(), "name": pl.String(), "value": pl.String()})
 # One row a product in an order. Orders and sessions are numbered; `day` counts from 1970 and may be null.
+# Where the files tell customers apart, a further column, `again`, is true if this one had bought the product before.
 PURCHASES = pl.Schema({"basket": pl.Int64(), "item": pl.Int32(), "day": pl.Int32(), "session": pl.Int64()})
 VIEWS = pl.Schema({"session": pl.Int64(), "item": pl.Int32(), "day": pl.Int32()})
 # `relation` is co_purchase, co_view (both stored in both directions) or view_purchase (viewed item, bought other).

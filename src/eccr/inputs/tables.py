@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol
@@ -25,6 +25,10 @@ from eccr.inputs.settings import InputSettings
 from eccr.inputs.workbooks import read_workbook
 
 USUAL_NAMES = ("id", "item_id", "sku", "title", "name", "handle", "price", "type", "order_id", "other_id")
+
+
+class EmptyFileError(InputError):
+    """A file with nothing to read, as a quiet day's log is."""
 
 
 class ArrowStream(Protocol):
@@ -48,6 +52,8 @@ class Table:
     separator: str | None = None  # of a text file
     parquet: Path | None = None  # where an engine can read the columns in `stored` itself
     stored: Mapping[str, pl.DataType] = field(default_factory=dict)
+    encoding: str = "utf-8"
+    grid: Callable[[], Iterable[list[str]]] = list  # of a text file or sheet: all its rows, in case none is a header
 
     def find(self, *names: str) -> str | None:
         """The header that is the first of these names, in any letter case or spacing."""
@@ -70,7 +76,7 @@ class Table:
                     for cell in column.filter(column.str.len_bytes() > LONGEST_CELL):
                         check_cell(self.name, len(cell))
                 # Exports that were joined end to end repeat their header.
-                same = [column.str.strip_prefix("\ufeff").eq_missing(column.name) for column in batch]
+                same = [column.eq_missing(column.name) for column in batch]
                 repeated = pl.all_horizontal(same) if self.separator and len(same) > 1 else pl.lit(False)
                 yield batch.filter(pl.any_horizontal(pl.all().is_not_null()), ~repeated)
 
@@ -95,7 +101,7 @@ def read_table(
         else:
             table = _from_frame(name, _to_polars(name, source), settings)
     if not table.headers:
-        raise InputError(f"{name}: is empty.")
+        raise EmptyFileError(f"{name}: is empty.")
     if len(table.headers) > MOST_COLUMNS:
         raise InputError(f"{name}: has more than {MOST_COLUMNS:,} columns.")
     return table
@@ -119,9 +125,14 @@ def _from_file(path: Path, settings: InputSettings, known: Collection[str]) -> T
         if start == b"PAR1":
             return _from_frame(name, pl.scan_parquet(start + file.read()), settings)
         if start in (b"PK\3\4", b"\xd0\xcf\x11\xe0"):
-            return _from_frame(name, read_workbook(path, start + file.read(), known).lazy(), settings)
+            cells, grid = read_workbook(path, start + file.read(), known)
+            return replace(_from_frame(name, cells.lazy(), settings), grid=lambda: grid)
     encoding = settings.encoding or find_encoding(path)
-    first = first_text(path, encoding)
+    return replace(_from_text(path, encoding, settings, known), encoding=encoding)
+
+
+def _from_text(path: Path, encoding: str, settings: InputSettings, known: Collection[str]) -> Table:
+    name, first = str(path), first_text(path, encoding)
     if first.startswith("[") and first[1:].lstrip()[:1] in ("{", "[", "]"):
         return _from_frame(name, read_array(path, encoding).lazy(), settings)
     if first.startswith("{") or (first and {".json", ".jsonl", ".ndjson"} & set(path.suffixes)):
@@ -131,9 +142,9 @@ def _from_file(path: Path, settings: InputSettings, known: Collection[str]) -> T
 
         return Table(name, list(dict.fromkeys(key for batch in batches() for key in batch.columns)), settings, batches)
     if not first:
-        raise InputError(f"{name}: is empty.")
+        raise EmptyFileError(f"{name}: is empty.")
     text = Delimited(path, encoding, known)
-    return Table(name, text.names, settings, text.batches, text.separator)
+    return Table(name, text.names, settings, text.batches, text.separator, grid=lambda: (row for _, row in text.rows()))
 
 
 def _from_frame(name: str, rows: pl.LazyFrame, settings: InputSettings, parquet: Path | None = None) -> Table:

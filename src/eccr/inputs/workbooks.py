@@ -16,8 +16,8 @@ from eccr.inputs.headers import TOP_ROWS, find_header, fold, unique_names
 MOST_CELLS = 50_000_000
 
 
-def read_workbook(path: Path, content: bytes, known: Collection[str]) -> pl.DataFrame:
-    """The sheet whose header has the most known names, and any others with the same header."""
+def read_workbook(path: Path, content: bytes, known: Collection[str]) -> tuple[pl.DataFrame, list[list[str]]]:
+    """The sheet whose header has the most known names, with any others of the same header; and its rows as they are."""
     if content.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             check_expansion(path, len(content), sum(part.file_size for part in archive.infolist()))
@@ -30,12 +30,12 @@ def read_workbook(path: Path, content: bytes, known: Collection[str]) -> pl.Data
         rows = _rows(workbook.get_sheet_by_name(name, load_merged_cells=True))
         header = find_header(rows[:TOP_ROWS], known)
         if header.filled:
-            sheets.append((header.merit, rows[header.row], rows[header.row + 1 :]))
+            sheets.append((header.merit, rows[header.row], rows[header.row + 1 :], rows))
     if not sheets:
-        return pl.DataFrame()
-    _, names, _ = max(sheets, key=lambda sheet: sheet[0])
-    rows = [row for _, top, body in sheets if list(map(fold, top)) == list(map(fold, names)) for row in body]
-    return pl.DataFrame(rows, dict.fromkeys(unique_names(names), pl.String), orient="row")
+        return pl.DataFrame(), []
+    _, names, _, grid = max(sheets, key=lambda sheet: sheet[0])
+    rows = [row for _, top, body, _ in sheets if list(map(fold, top)) == list(map(fold, names)) for row in body]
+    return pl.DataFrame(rows, dict.fromkeys(unique_names(names), pl.String), orient="row"), grid
 
 
 def _rows(sheet: CalamineSheet) -> list[list[str]]:

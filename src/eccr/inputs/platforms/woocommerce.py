@@ -1,6 +1,8 @@
 """WooCommerce's products CSV, in any language. A `variation` row names its parent by SKU or as `id:N`."""
 
 import re
+import tomllib
+from importlib.resources import files
 
 import polars as pl
 
@@ -54,6 +56,7 @@ def read(table: Table) -> Catalog | None:
     headers = (
         FIRST_COLUMNS | {name: header for name, (header, _) in COLUMNS.items()} if english else _by_position(cells)
     )
+    headers = headers or _by_translation(table, types)
     if headers is None:
         if (types == "variation").any():
             raise InputError(
@@ -71,6 +74,16 @@ def read(table: Table) -> Catalog | None:
     brands = brands.with_columns(split(pl.col("value"), ",", escapes=True)).explode("value")
     facts = pl.concat([options, brands.with_columns(pl.col("value").str.replace(".* > ", "")), sheet.facts(metas)])
     return catalog_of(table, "woocommerce", _identified(_typed(sheet), options), facts)
+
+
+def _by_translation(table: Table, types: pl.Series) -> dict[str, str] | None:
+    """An export of some columns only. Its variations are of no use without their parents."""
+    words = tomllib.loads(files(__package__).joinpath("woocommerce_headers.toml").read_text("utf-8"))
+    english = FIRST_COLUMNS | {name: header for name, (header, _) in COLUMNS.items()}
+    found = {name: table.find(header, *words.get(header, header).split("; ")) for name, header in english.items()}
+    if not found["title"] or (not found["parent_id"] and (types == "variation").any()):
+        return None
+    return {name: found[name] or header for name, header in english.items()} | {"type": types.name}
 
 
 def _holds(column: pl.Series, pattern: str) -> bool:

@@ -64,7 +64,7 @@ def workspace(settings: BehaviourSettings, engine: str = "duckdb") -> Iterator[t
     with Scratch() as scratch:
         try:
             if engine == "spark":
-                from eccr.behaviour.spark import Spark
+                from eccr.engines.spark import Spark
 
                 yield Spark(scratch, settings), scratch
             else:
