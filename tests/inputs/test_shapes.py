@@ -54,12 +54,16 @@ SHAPES = {
     "a list and no id": text([["items"], *(["|".join(names)] for names in NAMED)]),
     "a typed list": pl.DataFrame({"order_id": range(len(NAMED)), "items": NAMED}),
     "ones and zeros": matrix(1, 0),
+    "ones and an odd quantity": matrix(1, 0).replace("1", "3", 1),
     "true and false under an index": matrix(True, False, first=""),
     "crosses and blanks, with ids": matrix("x", "", first="TID"),
     "quantities, with ids of an unknown name": matrix(2, 0, first="Nr"),
     "numbered columns": text([["Item(s)", "Item 1", "Item 2", "Item 3"], *([len(row), *row] for row in NAMED)]),
     "numbered columns with ids": text(
         [["Order", "product_1", "product_2", "product_3"], *([at, *names] for at, names in enumerate(NAMED))]
+    ),
+    "numbered columns backwards": text(
+        row[::-1] for row in [["SKU1", "SKU2", "SKU3"], *([*r, "", ""][:3] for r in NAMED)]
     ),
     "pandas' numbered columns": text([[0, 1, 2], *NAMED]),
     "customer and date": lines(

@@ -14,12 +14,14 @@ from eccr.inputs.matching import Matcher
 from eccr.inputs.values import MISSING, NO, YES, is_one_of, plain
 
 CELL, HEADER = pl.col("value"), pl.col("variable")  # of an unpivoted table
-_NUMBERED = re.compile(r"(?:(?:line)?item|produ[ck]to?|produit|artikel|article|sku|v|)(\D*)\d+(\D*)")
+_NUMBERED = re.compile(r"(?:(?:line)?item|produ[ck]to?|produit|artikel|article|sku|v|)(\D*)(\d{1,9})(\D*)")
 _FIELDS = ("sku", "id", "code", "", "name", "title")  # as in `Item 1 SKU`, best first
 _SEPARATORS = ("\n", "|", ";", ",", " + ", " ")  # the rarer in a name, the earlier
+_BRACKETED = r"(?s)^(?:\[([^\]]*|['\"].*)\]|\{(.*)\}|\(([^)]*|['\"].*)\))$"
 _ENTRY = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s][^,]*"""
 _QUANTITY = r"^\d+ ?[x×] | [x×] ?\d+$| \(\d+\)$"
 SOME = 0.1  # a share that is more than a few odd rows
+_MOST = 2 / 3
 _ABSENT = plain(CELL).is_in([*MISSING, "?"]) | is_one_of(plain(CELL), rf"{NO}|0([.,]0+)?")
 
 
@@ -34,28 +36,26 @@ def in_columns(columns: Columns, sample: pl.DataFrame) -> Baskets | None:
     spare = sample.drop({header for headers in columns.headers.values() for header in headers})
     if spare.width < 2:
         return None
+    cells = spare.unpivot().drop_nulls()
+    ticked = is_one_of(plain(CELL), rf"{YES}|✓|1([.,]0+)?")
+    small = is_one_of(CELL, r"\d\d?([.,]0+)?") & (pl.len() < (1 - SOME) * len(spare))
+    filled = cells.filter(~_ABSENT).group_by(HEADER).agg(ticks=ticked.all(), good=(ticked | small).mean() > _MOST)
     numbers_rows = len(spare) > 3 and spare.to_series().is_unique().all()
-    filled = spare.unpivot().drop_nulls().filter(~_ABSENT).group_by(HEADER)
+    filled = filled.filter(~((HEADER == spare.columns[0]) & numbers_rows))
+    others = set(filled.filter(~pl.col("good"))["variable"]) | set(spare.columns[:numbers_rows])
+    is_matrix = filled["good"].sum() > max(2, _MOST * len(filled))
 
-    def matrix(marked: pl.Expr) -> Baskets | None:
-        verdicts = filled.agg(marked=marked & ~((HEADER.first() == spare.columns[0]) & numbers_rows))
-        others = verdicts.filter(~pl.col("marked"))["variable"].to_list()
-        if len(verdicts) - len(others) <= max(2, 2 * len(others)):
-            return None
-        goods = [header for header in spare.columns if header not in others]
-        return Baskets("a column for each product", goods, pl.concat_list(pl.when(~_ABSENT).then(HEADER)))
-
-    if ticked := matrix(is_one_of(plain(CELL), rf"{YES}|✓|1([.,]0+)?").all()):
-        return ticked
-    # Under bare numbers, small numbers are quantities if zeros are written out, and else products.
-    zeros = spare.unpivot().select(is_one_of(CELL, r"0([.,]0+)?").mean()).item() or 0
-    counted = matrix(is_one_of(CELL, r"\d\d?([.,]0+)?").all() & (pl.len() < (1 - SOME) * len(spare)))
-    numbered = {header: parts[1] + parts[2] for header in spare.columns if (parts := _NUMBERED.fullmatch(fold(header)))}
-    for field in _FIELDS:
-        places = [header for header in numbered if numbered[header] == field]
-        if len(places) > 1 and re.sub(r"\D", "", places[0]) in ("0", "1", "01") and not (counted and zeros > SOME):
-            return Baskets("a basket's products in numbered columns", places, pl.concat_list(CELL))
-    return counted
+    # Under numbered headers, small numbers are products, unless they are all ones or zeros are written out.
+    zeros = cells.select(is_one_of(CELL, r"0([.,]0+)?").sum()).item() > SOME * len(cells)
+    if not (is_matrix and (zeros or filled["ticks"].all())):
+        numbered = {header: parts for header in spare.columns if (parts := _NUMBERED.fullmatch(fold(header)))}
+        for field in _FIELDS:
+            places = {header: int(parts[2]) for header, parts in numbered.items() if parts[1] + parts[3] == field}
+            if len(places) > 1 and min(places.values()) <= 1:
+                return Baskets("a basket's products in numbered columns", list(places), pl.concat_list(CELL))
+    goods = [header for header in spare.columns if header not in others]
+    chosen = pl.concat_list(pl.when(~_ABSENT).then(HEADER))
+    return Baskets("a column for each product", goods, chosen) if is_matrix else None
 
 
 def in_one_cell(columns: Columns, header: str, sample: pl.DataFrame, matcher: Matcher | None) -> Baskets | None:
@@ -72,8 +72,8 @@ def in_one_cell(columns: Columns, header: str, sample: pl.DataFrame, matcher: Ma
 
     if share(CELL.str.contains(r"^\[\s*[{(\[]")) > SOME:
         raise InputError(f"{name}: column {header!r} has a list of records in each cell. Give one row a product.")
-    if share(CELL.str.contains(r"(?s)^(\[.*\]|\{.*\}|\(.*\))$")) > 1 - SOME:
-        entries = CELL.str.slice(1).str.head(-1).str.extract_all(_ENTRY)
+    if share(CELL.str.contains(_BRACKETED)) > _MOST:
+        entries = CELL.str.replace(_BRACKETED, "$1$2$3").str.extract_all(_ENTRY)
         return listed(entries.list.eval(pl.element().map_batches(_unquoted, pl.String, is_elementwise=True)))
     ids = sample[columns["order_id"]].drop_nulls() if "order_id" in columns else None
     if (ids is not None and ids.n_unique() < (1 - SOME) * len(ids)) or in_catalog(cells["value"], matcher) > 1 - SOME:
@@ -112,7 +112,7 @@ def in_catalog(cells: pl.Series, matcher: Matcher | None) -> float:
     """The share of cells that name a product."""
     if matcher is None or cells.is_empty():
         return 0
-    return (matcher.match(pl.DataFrame({"item_id": cells, "title": cells})) >= 0).sum() / len(cells)
+    return int((matcher.match(pl.DataFrame({"item_id": cells, "title": cells})) >= 0).sum()) / len(cells)
 
 
 def _unquoted(entries: pl.Series) -> pl.Series:

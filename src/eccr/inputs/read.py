@@ -57,7 +57,7 @@ def read_shop(
             products, told, inside = _read_catalog(catalog, settings)
     with stage("Reading the history"):
         files: list[Lines] = []
-        matcher, quiet = products and Matcher(products), []
+        matcher, quiet = Matcher(products) if products else None, []
         for at in range(len(orders)):
             columns = as_order_lines(opened("orders", orders, at), matcher, at)
             files.append(Lines(columns, f"orders_{at}", engine, folder, for_catalog=products is None))

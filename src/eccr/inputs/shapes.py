@@ -22,7 +22,7 @@ _WHOLE_ORDER = ("order_id", "customer_id", "timestamp", "status", "cancelled")
 _LISTS = "items products basket cart skus item_ids product_ids item_names product_names item_list product_list articles"
 # BigCommerce packs an order's lines into one cell: `Product ID: 7, Product Qty: 1, ...|Product ID: 8, ...`.
 _PACKED = {"item_id": "ID", "quantity": "Qty", "sku": "SKU", "title": "Name", "price": "Unit Price"}
-_ODOO_NAME = r"^\[([^\]]+)\] "  # `[CODE] Name`
+_ODOO_NAME = r"^\[([^\]]+)\]\s"  # `[CODE] Name`
 _ODOO_MARKS = ("order_reference", "order_lines_product", "order_line_product_id", "product_variant")
 
 Batches = Callable[[], Iterator[pl.DataFrame]]
@@ -129,13 +129,14 @@ def _ragged(table: Table, matcher: Matcher | None, skipped: int) -> Batches | No
     if not baskets.are_products(rows.head(_SAMPLE_ROWS), matcher):
         return None
     # A header's names are not bought below it, as at least one of a first basket's products is.
-    bought = rows[0].is_in(rows[1:].explode().implode()).any() or baskets.in_catalog(rows[0], matcher) > 0.5
+    first, later = rows[0].str.to_lowercase(), rows[1:].explode().str.to_lowercase()
+    bought = first.is_in(later.implode()).any() or baskets.in_catalog(first, matcher) > 0.5
     return batches if bought else None
 
 
 def _from_packed(columns: Columns, details: str) -> Columns:
     roles, kept = _of_whole_order(columns)
-    line = pl.col(details).str.replace_all(r"\|? ?(Product ID:)", "\0$1").str.split("\0")
+    line = pl.col(details).str.replace_all(r"\s", " ").str.replace_all(r"\|? ?(Product ID:)", "\0$1").str.split("\0")
     fields = (
         pl.col(details).str.extract(rf"(?s)Product {field}: (.*?)(?:, Product [A-Z][\w ]*:|$)").alias(f"line {role}")
         for role, field in _PACKED.items()
