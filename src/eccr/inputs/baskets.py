@@ -41,7 +41,7 @@ def in_columns(columns: Columns, sample: pl.DataFrame) -> Baskets | None:
     small = is_one_of(CELL, r"\d\d?([.,]0+)?") & (pl.len() < (1 - SOME) * len(spare))
     filled = cells.filter(~_ABSENT).group_by(HEADER).agg(ticks=ticked.all(), good=(ticked | small).mean() > _MOST)
     numbers_rows = len(spare) > 3 and spare.to_series().is_unique().all()
-    filled = filled.filter(~((HEADER == spare.columns[0]) & numbers_rows))
+    filled = filled.filter(~HEADER.is_in(spare.columns[:numbers_rows]))
     others = set(filled.filter(~pl.col("good"))["variable"]) | set(spare.columns[:numbers_rows])
     is_matrix = filled["good"].sum() > max(2, _MOST * len(filled))
 
