@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 
 from eccr.errors import ConfigError
 from eccr.inputs.settings import InputSettings
-from eccr.settings import Settings
+from eccr.settings import BehaviourSettings, Settings
 
 
 class KindSettings(Settings):
@@ -40,18 +40,6 @@ class MatchSettings(Settings):
         default={}, description="The attributes that count, by product type or kind."
     )
     ignore: list[str] = Field(default=[], description="Attributes and values that are never a match.")
-
-
-class BehaviourSettings(Settings):
-    largest_order: int = Field(
-        default=500, ge=2, description="Orders and sessions with more products than this are left out."
-    )
-    memory_limit: str = Field(
-        default="1GB", pattern=r"^\d+(\.\d+)? ?[KMGT]i?B$", description="DuckDB spills beyond this."
-    )
-    spark_master: str = Field(
-        default="local[*]", description="Where `--engine spark` runs, unless a session is active."
-    )
 
 
 class ListSettings(Settings):

@@ -26,10 +26,10 @@ from eccr.lists.account import what_was_left_out, what_was_made
 from eccr.lists.saved import write_saved
 from eccr.lists.steadiness import held_places
 from eccr.progress import stage
+from eccr.scratch import Scratch
 from eccr.serving import Model
 from eccr.store.carried import carry_over
 from eccr.store.layout import Folder, fingerprint
-from eccr.store.scratch import Scratch
 from eccr.store.shops import stored_knowledge, stored_shop, write_shop, write_supplied
 from eccr.store.state import State
 from eccr.store.versions import Version, check_writable, current_id, new_version, open_version

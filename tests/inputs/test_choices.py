@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+import eccr
 from eccr.behaviour.counting import count_together
 from eccr.config import BehaviourSettings
 from eccr.engines import DuckDB
@@ -102,3 +103,12 @@ def test_an_id_that_recurs_much_later_is_another_order(read):
 def test_a_till_may_start_from_one_each_day(read):
     lines = (f"1,{item},2025-01-0{day}\n" for day, item in enumerate(["pot", "mug", "lid"], 1))
     assert read(orders="order_id,item_id,date\n" + "".join(lines)).baskets == [["lid"], ["mug"], ["pot"]]
+
+
+def test_shipping_protection_is_in_no_list():
+    fees = ["Route Package Protection", "Green Shipping Protection", "Worry-Free Delivery", "Order Protection"]
+    goods = ["Teapot", "Tea Strainer", "Tent", "Sleeping Bag"]
+    baskets = [[*goods[:2], *fees[:2]], [*goods[2:], *fees[2:]], goods[:1], goods[3:]] * 10
+    pairs = eccr.fit(orders=pl.DataFrame({"items": baskets})).table().select("item_id", "recommended_id").rows()
+    assert ("Teapot", "Tea Strainer") in pairs
+    assert {other for _, other in pairs} <= set(goods)

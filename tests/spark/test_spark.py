@@ -61,12 +61,15 @@ class TestOnACluster:
 
     def test_untidy_files_give_identical_history_and_counts(self, tmp_path, shop, session):
         row = pl.int_range(pl.len())
+        reused = (pl.col("order_id").rank("dense") % 2000).cast(pl.String)
         orders = shop.orders.with_columns(
-            order_id=pl.when(row % 97 == 0).then(pl.lit("(not set)")).otherwise(pl.col("order_id") + " "),
+            order_id=pl.when(row % 97 == 0).then(pl.lit("(not set)")).otherwise(reused + " "),
             item_id=pl.when(row % 5 == 0).then(pl.col("item_id").str.to_uppercase()).otherwise("item_id"),
             timestamp=pl.col("timestamp").dt.to_string("%d/%m/%Y %H:%M:%S +0200"),
             quantity=pl.when(row % 41 == 0).then(-1.0).otherwise("quantity"),
             status=pl.when(row % 89 == 0).then(pl.lit("Cancelled")),
+            customer_id=pl.col("order_id").rank("dense") % 300,
+            price=(row % 13).clip(0, 5),
         ).rename({"order_id": "Order ID"})
         orders[:6000].write_parquet(tmp_path / "early.parquet")
         events = shop.events.with_columns(pl.col("timestamp").dt.cast_time_unit("ns"), part=row % 2)

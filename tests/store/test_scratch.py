@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from eccr.store.scratch import Scratch
+from eccr.scratch import Scratch
 
-HOLDER = "from eccr.store.scratch import Scratch; held = Scratch(); print(held.path, flush=True); input()"
+HOLDER = "from eccr.scratch import Scratch; held = Scratch(); print(held.path, flush=True); input()"
 
 
 @pytest.fixture(autouse=True)

@@ -8,9 +8,9 @@ from typing import Protocol
 import duckdb
 import polars as pl
 
-from eccr.config import BehaviourSettings
 from eccr.errors import ConfigError
-from eccr.store.scratch import Scratch
+from eccr.scratch import Scratch
+from eccr.settings import BehaviourSettings
 
 
 class Engine(Protocol):

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from eccr.config import BehaviourSettings
 from eccr.errors import EccrError, MissingExtraError
+from eccr.settings import BehaviourSettings
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from eccr.errors import ConfigError, MissingExtraError
+from eccr.scratch import Scratch
 from eccr.server.settings import ServerSettings, read_settings
 from eccr.serving import Model
 from eccr.store.layout import Folder
-from eccr.store.scratch import Scratch
 from eccr.store.versions import open_version
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from fastapi import Body, HTTPException, Response
 
 from eccr.exports.platforms.formats import FORMATS
+from eccr.scratch import Scratch
 from eccr.server import schemas
 from eccr.server.answers import Json, require_known
 from eccr.server.routes import Current, merchant_router
 from eccr.serving import Model
-from eccr.store.scratch import Scratch
 from eccr.store.state import Rule
 
 router = merchant_router("/v1", "Merchant")
