@@ -53,6 +53,10 @@ def test_a_product_that_is_also_paid_for_or_given_once_stays_for_sale(read):
     assert not_for_sale(result) == []
 
 
+def test_a_best_seller_is_no_bundle_for_meeting_a_free_line(read):
+    assert read(catalog(), orders=orders("pot tea*", "pot tea*", "pot", "pot tea")).shop.compatible.is_empty()
+
+
 def test_orders_without_any_price_are_kept(read):
     result = read(catalog(), orders=orders(*["pot* tea*"] * 3))
     assert (result.baskets, not_for_sale(result)) == ([["pot", "tea"]] * 3, [])

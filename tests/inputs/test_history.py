@@ -289,6 +289,8 @@ def test_real_files_agree_with_a_plain_count(read, data):
     lines = pd.read_csv(folder / "orders.csv.gz", dtype={"InvoiceNo": str}).query("Quantity > 0")
     lines["code"] = lines["StockCode"].str.upper()
     lines = lines[lines["code"].isin([item.upper() for item in result.ids])]
+    free = lines["UnitPrice"] == 0
+    lines = lines[~free | free.groupby(lines["InvoiceNo"]).transform("all")]
     assert len(result.purchases) == len(lines.drop_duplicates(["InvoiceNo", "code"]))
 
     log = pd.read_csv(path := data / "exports/events/ga4_purchases.csv", na_values=["(not set)"]).dropna()

@@ -52,8 +52,9 @@ def without_free_lines(lines: str, catalog: Catalog, engine: Engine) -> tuple[st
             FROM priced WHERE fate = {PURCHASE} GROUP BY order_key, item""",
     )
     sales = engine.fetch(
-        """SELECT item, COUNT(CASE WHEN thrown_in THEN 1 END) AS given, COUNT(CASE WHEN NOT free THEN 1 END) AS sold
-           FROM held GROUP BY item"""
+        """SELECT item, COUNT(CASE WHEN thrown_in THEN 1 END) AS given, COUNT(CASE WHEN NOT free THEN 1 END) AS sold,
+                  COUNT(CASE WHEN NOT free AND with_free THEN 1 END) AS bringing
+           FROM (SELECT *, MAX(thrown_in) OVER (PARTITION BY order_key) AS with_free FROM held) seen GROUP BY item"""
     )
     together = engine.fetch(
         """SELECT a.item AS item, b.item AS other, COUNT(*) AS orders
@@ -61,7 +62,8 @@ def without_free_lines(lines: str, catalog: Catalog, engine: Engine) -> tuple[st
            GROUP BY a.item, b.item HAVING COUNT(*) > 1"""
     )
     # A fixed bundle always brings its part. Where shoppers pick the parts, a part is free only beside its bundle.
-    parts = together.join(sales.select("item", "sold"), "item").join(sales.select("given", other="item"), "other")
+    bundles = sales.filter(pl.col("bringing") >= _ALWAYS * pl.col("sold")).select("item", "sold")
+    parts = together.join(bundles, "item").join(sales.select("given", other="item"), "other")
     parts = parts.filter(pl.col("orders") >= _ALWAYS * pl.min_horizontal("sold", "given"))
     sales = sales.join(parts.group_by(item="other").agg(as_part=pl.sum("orders")), "item", "left").fill_null(0)
     priced = pl.lit(catalog.products["price"].gather(sales["item"]).fill_null(0) > 0)

@@ -12,7 +12,7 @@ from eccr.inputs.choices import FreeLines, mark_repeats, without_free_lines
 from eccr.inputs.lines import Lines
 from eccr.inputs.matching import Matcher
 from eccr.inputs.meanings import CANCELLED, PURCHASE, RETURNED, VIEW, Meaning, understand
-from eccr.inputs.restarts import distinct_key, split_by_date
+from eccr.inputs.restarts import keyed_lines
 from eccr.inputs.shop import History
 from eccr.inputs.wording import account, count, examples
 
@@ -35,13 +35,7 @@ def read_history(
         totals = {fate: total + tally.get(fate, 0) for fate, total in totals.items()}
         queries.append(f"SELECT *, {number} AS file, {section == 'orders'} AS ordered FROM ({meaning.query}) read")
     engine.view("all_lines", " UNION ALL ".join(queries))
-    keys = ", ".join(f"{distinct_key(key, files, engine)} AS {key}" for key in ("order_key", "session_key"))
-    history, free = (
-        f"SELECT {keys}, customer, item, day, quantity, free, fate, file, ordered FROM all_lines",
-        FreeLines(),
-    )
-    if files[0].table.settings.ids_restart is not False:
-        history = split_by_date(history, engine, scratch)
+    history, free = keyed_lines(files, engine, scratch), FreeLines()
     if any_free:
         history, free = without_free_lines(history, matcher.catalog, engine)
     engine.view("history", history)

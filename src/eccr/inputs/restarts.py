@@ -10,7 +10,7 @@ from eccr.errors import InputError
 from eccr.inputs.lines import Lines
 from eccr.inputs.meanings import PURCHASE, VIEW
 
-LINE_COLUMNS = "session_key, customer, item, day, quantity, free, fate, file, ordered"  # beside `order_key`
+_FACTS = "customer, item, day, quantity, free, fate, file, ordered"  # of a line, beside its two keys
 # Cutting a log in two splits the orders and sessions that are open at that moment, but no larger share than this.
 _SPLIT_BY_A_CUT = 0.1
 # Lines of one order may be dated when they were paid or sent, but hardly a week apart.
@@ -19,15 +19,30 @@ _FAR_APART_DAYS = 7
 _SCATTERED = "CAST(item + 50021 AS BIGINT) * (item + 50021) % 2147483647 * (item + 7) % 2147483647"
 
 
-def distinct_key(key: str, files: Sequence[Lines], engine: Engine) -> str:
-    """SQL over the view `all_lines` for its column `key`, made to differ where equal ids mean different things."""
-    what = key.removesuffix("_key")
-    sections = [lines.columns.section for lines in files if what == "order" or lines.columns.section == "events"]
+def keyed_lines(files: Sequence[Lines], engine: Engine, scratch: Path) -> str:
+    """A query of the view `all_lines`, whose `order_key` and `session_key` differ where equal ids mean different things."""
     restart = files[0].table.settings.ids_restart
-    if len(sections) == len(set(sections)) or restart is False:
-        return key
+    order, session = "order_key", "session_key"
+    by_day = {key: restart is None and _restart_by_day(key, files, engine) for key in (order, session)}
     if restart:
-        return f"CAST(file AS STRING) || ' ' || {key}"
+        order, session = (f"CAST(file AS STRING) || ' ' || {key}" if _several(key, files) else key for key in by_day)
+    elif by_day[session]:  # and not by the file, since some of the files may still overlap
+        session = f"COALESCE(CAST(MIN(day) OVER (PARTITION BY {session}, file) AS STRING), '') || ' ' || {session}"
+    lines = f"SELECT {order} AS order_key, {session} AS session_key, {_FACTS} FROM all_lines"
+    return lines if restart is False else _split_by_date(lines, engine, scratch, daily=by_day["order_key"])
+
+
+def _several(key: str, files: Sequence[Lines]) -> bool:
+    """Whether two files of one sort have this key."""
+    sections = [lines.columns.section for lines in files if key == "order_key" or lines.columns.section == "events"]
+    return len(sections) > len(set(sections))
+
+
+def _restart_by_day(key: str, files: Sequence[Lines], engine: Engine) -> bool:
+    """Whether the ids that files share mostly have other days and other products."""
+    what = key.removesuffix("_key")
+    if not _several(key, files):
+        return False
 
     def most(column: str) -> pl.Expr:
         return 2 * pl.col(column) >= pl.col("shared")
@@ -43,27 +58,24 @@ def distinct_key(key: str, files: Sequence[Lines], engine: Engine) -> str:
             f"products, and no dates tell them apart. Set inputs.ids_restart to true if each file numbers its own "
             f"{what}s, or to false if one {what}'s lines may be in several files."
         )
-    if differing.filter(most("apart"), many | (what == "order")).is_empty():  # some sessions run past midnight
-        return key
-    # By the day and not by the file, since some of the files may still overlap.
-    return f"COALESCE(CAST(MIN(day) OVER (PARTITION BY {key}, file) AS STRING), '') || ' ' || {key}"
+    return len(differing.filter(most("apart"), many | (what == "order"))) > 0  # some sessions run past midnight
 
 
-def split_by_date(lines: str, engine: Engine, scratch: Path) -> str:
+def _split_by_date(lines: str, engine: Engine, scratch: Path, *, daily: bool) -> str:
     """The query `lines`, where an `order_key` that is bought under again after a gap starts another order.
 
     A return or cancellation, however late, stays with the last order before it.
     """
     engine.view("dated", lines)
     days = f"SELECT DISTINCT order_key, day FROM dated WHERE fate = {PURCHASE} AND day IS NOT NULL"
-    ids, recurring, daily = engine.fetch(
+    ids, recurring, often = engine.fetch(
         f"""SELECT COUNT(*) AS ids, COUNT(CASE WHEN span > 1 THEN 1 END) AS recurring,
-                   COUNT(CASE WHEN span > 1 AND days > 2 THEN 1 END) AS daily
+                   COUNT(CASE WHEN span > 1 AND days > 2 THEN 1 END) AS often
             FROM (SELECT MAX(day) - MIN(day) AS span, COUNT(*) AS days FROM ({days}) days GROUP BY order_key) spans"""
     ).row(0)
-    if not recurring:
+    if not recurring and not daily:
         return lines
-    gap = 1 if 2 * daily > ids else _FAR_APART_DAYS  # a till may start from 1 each morning
+    gap = 1 if daily or 2 * often > ids else _FAR_APART_DAYS  # a till may start from 1 each morning
     in_turn = "OVER (PARTITION BY order_key ORDER BY day)"
     engine.write(
         f"""SELECT order_key AS id, day AS since, LEAD(day) {in_turn} AS ended
@@ -71,7 +83,7 @@ def split_by_date(lines: str, engine: Engine, scratch: Path) -> str:
         restarts := scratch / "restarts.parquet",
     )
     engine.view("restarts", restarts)
-    return f"""SELECT COALESCE(CAST(since AS STRING) || ' again ', '') || order_key AS order_key, {LINE_COLUMNS}
+    return f"""SELECT COALESCE(CAST(since AS STRING) || ' again ', '') || order_key AS order_key, session_key, {_FACTS}
                FROM dated LEFT JOIN restarts ON order_key = id AND day >= since AND day < COALESCE(ended, day + 1)"""
 
 
