@@ -20,7 +20,7 @@ _SCATTERED = "CAST(item + 50021 AS BIGINT) * (item + 50021) % 2147483647 * (item
 
 
 def keyed_lines(files: Sequence[Lines], engine: Engine, scratch: Path) -> str:
-    """A query of the view `all_lines`, whose `order_key` and `session_key` differ where equal ids mean different things."""
+    """A query of the view `all_lines`, whose order and session keys differ where equal ids mean different things."""
     restart = files[0].table.settings.ids_restart
     order, session = "order_key", "session_key"
     by_day = {key: restart is None and _restart_by_day(key, files, engine) for key in (order, session)}
@@ -58,7 +58,8 @@ def _restart_by_day(key: str, files: Sequence[Lines], engine: Engine) -> bool:
             f"products, and no dates tell them apart. Set inputs.ids_restart to true if each file numbers its own "
             f"{what}s, or to false if one {what}'s lines may be in several files."
         )
-    return len(differing.filter(most("apart"), many | (what == "order"))) > 0  # some sessions run past midnight
+    # Orders that are far apart are split in any case, and some sessions run past midnight.
+    return len(differing.filter(most("near") if what == "order" else most("apart") & many)) > 0
 
 
 def _split_by_date(lines: str, engine: Engine, scratch: Path, *, daily: bool) -> str:
@@ -98,7 +99,8 @@ def _compared(key: str, engine: Engine) -> pl.DataFrame:
                COUNT(CASE WHEN same_products THEN 1 END) AS alike,
                COUNT(CASE WHEN gap = 0 THEN 1 END) AS same_day,
                COUNT(DISTINCT CASE WHEN gap = 0 THEN day END) AS common_days,
-               COUNT(CASE WHEN gap <> 0 THEN 1 END) AS apart
+               COUNT(CASE WHEN gap <> 0 THEN 1 END) AS apart,
+               COUNT(CASE WHEN gap <> 0 AND ABS(gap) < {_FAR_APART_DAYS} THEN 1 END) AS near
         FROM (SELECT file, day, LAG(file) {before} AS previous, day - LAG(day) {before} AS gap,
                      products = LAG(products) {before} AS same_products
               FROM (SELECT ordered, fate, {key}, file, MIN(day) AS day, SUM(DISTINCT {_SCATTERED}) AS products
