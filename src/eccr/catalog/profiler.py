@@ -14,7 +14,7 @@ from eccr.catalog.fit_mining import Described, learn_fit_rules, read_fits
 from eccr.catalog.fit_rules import FitRules
 from eccr.catalog.kinds import Kinds, Reading, Students, leaf_labels, settle_kinds
 from eccr.catalog.languages import language_shares, languages_of, with_english_cues
-from eccr.catalog.matches import Matches, known_matches, mine_matches
+from eccr.catalog.matches import Matches, brands_named, known_matches, mine_matches
 from eccr.catalog.mentions import find_mentions, shop_labels
 from eccr.catalog.models import Lexicon
 from eccr.catalog.nouns import choose_nouns, head_words
@@ -25,7 +25,9 @@ from eccr.catalog.statements import catalog_lexicon, read_statements
 from eccr.catalog.supplied import fit_values, supplied_fits, with_config, with_models
 from eccr.catalog.words import listed, numbered, tokenise, wordings
 from eccr.config import Config, FitSettings
+from eccr.inputs.public import public_attributes
 from eccr.inputs.shop import COMPATIBLE, Catalog, Shop
+from eccr.knowledge import shipped
 from eccr.knowledge.tables import NOT_A_PRODUCT, Knowledge
 from eccr.sparse import Flags, Floats, Matrix
 
@@ -58,6 +60,15 @@ def _supplied(catalog: Catalog, knowledge: Knowledge, config: Config) -> pl.Data
     return rows.with_columns(restricted=pl.coalesce("restricted", flagged))
 
 
+def _readable(catalog: Catalog, config: Config) -> tuple[Catalog, Catalog]:
+    """The catalog for reading fits, which searches any variant's cell, and for matches, which quote any cell."""
+    sizes = (column for dimension in shipped.dimensions().values() for column in dimension.columns)
+    public = public_attributes(catalog, [*config.named_columns, *shipped.words("fit_columns"), *sizes])
+    own = pl.col("variant").is_not_null()
+    cells = pl.concat([catalog.attributes.filter(~own), public.filter(own)]).sort(pl.all())
+    return replace(catalog, attributes=cells), replace(catalog, attributes=public)
+
+
 def _described(
     catalog: Catalog, reading: Reading, tokens: pl.DataFrame, kinds: Kinds, values: pl.DataFrame, lexicon: Lexicon,
     settings: FitSettings,
@@ -86,7 +97,8 @@ def profile_catalog(
     config: Config,
 ) -> tuple[Profiles, Profiler]:  # fmt: skip
     """`bought` holds the strength of each co-purchase that is above chance."""
-    catalog, products, size = shop.catalog, shop.catalog.products, len(shop.catalog.products)
+    catalog, public = _readable(shop.catalog, config)
+    products, size = catalog.products, len(catalog.products)
     languages, supplied = language_shares(tokens, size), _supplied(catalog, knowledge, config)
     labels, mentions = _mentions(products, languages, config)
     sense = learn_sense(mentions, size)
@@ -115,17 +127,19 @@ def profile_catalog(
         kind=kinds.kind,
         shop_type=types,
         wording=numbered(cores)[0],
-        is_product=(pl.col("is_product") & ~not_products) | real,
+        is_product=(pl.col("is_product") & pl.Series(~not_products)) | real,
         sales=sales,
     )
-    matches = mine_matches(catalog, tokens, kinds, types, lexicon, pairs, config.matches)
+    matches = mine_matches(public, tokens, kinds, types, lexicon, pairs, config.matches)
+    table = table.with_columns(brand_named=brands_named(products["title"], matches))
     profiles = Profiles(table.select(*PROFILES).cast(PROFILES), fits, matches, relations, variant_lists)
     return profiles, Profiler(languages, sense, rules)
 
 
 def stored_students(products: pl.DataFrame, profiles: Profiles) -> Students:
-    """The students of a saved model, whose examples are its products."""
-    labels, table = shop_labels(products), profiles.products
+    """The students of a saved model, whose examples are its products on sale. Anyone may ask them, so no drafts."""
+    products, table = (rows.filter(profiles.products["sellable"]) for rows in (products, profiles.products))
+    labels = shop_labels(products)
     reading = Reading.known(table["shipped_kind"], table["sureness"], tokenise(products["title"]), labels)
     return Students.taught(reading, table.select("source", kind="kind_name"))
 
@@ -149,7 +163,9 @@ def profile_newcomer(
         numbers[name] = known.relations.width
         relations = pl.concat([relations, stated_relations(kinds.names, knowledge)])
     row = _table(described, mentions, supplied, fits)
-    row = row.with_columns(kind=numbers.get(name, -1), shop_type=-1, wording=-1, sellable=False, sales=0)
+    row = row.with_columns(
+        kind=numbers.get(name, -1), shop_type=-1, wording=-1, sellable=False, sales=0, brand_named=False
+    )
     products = pl.concat([known.products, row.select(*PROFILES).cast(PROFILES)])
     number = pl.lit(size, pl.Int32)
     stated = pl.concat([known.fits.table.filter(pl.col("list") < size), fits.table.with_columns(list=number)])

@@ -39,6 +39,13 @@ def fit(
         ),
     ] = None,
     engine: Annotated[Literal["duckdb", "spark"], typer.Option(help="What counts the pairs.")] = "duckdb",
+    forget: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WHAT", help="Drop what the folder remembers: config or compatible. Repeatable."),
+    ] = None,
+    allow_shrink: Annotated[
+        bool, typer.Option("--allow-shrink", help="Replace the model even if the files hold far less than last time.")
+    ] = False,
     model: ModelDir,
 ) -> None:
     """Learn what goes together from a shop's catalog and orders."""
@@ -54,6 +61,8 @@ def fit(
         knowledge=_one("--knowledge", knowledge),
         engine=engine,
         model=model,
+        forget=forget or (),
+        allow_shrink=allow_shrink,
     )
     say_lines(fitted.account)
     say(("Saved the model in ", "green"), (str(model), "bold green"), (".", "green"))

@@ -38,6 +38,17 @@ class Judge:
     def fit(self, lists: Ints, others: Ints) -> np.ndarray:
         return self.profiles.fit(lists, others)
 
+    def best_for(self, anchor: int, others: Ints) -> Ints:
+        """Those that could fit the anchor's list: known fits first, then best sellers, then by a lot of the pair's."""
+        profiles, lists = self.profiles, np.full(len(others), anchor, np.int32)
+        fit, item = profiles.fit(lists, others), profiles.fits.owners[anchor]
+        order = np.lexsort(
+            (profiles.lots[others] ^ profiles.lots[item], -profiles.products["sales"].to_numpy()[others], -fit)
+        )
+        usable = (fit > 0) | ((fit == 0) & ~profiles.fits.doubtful(lists, others))
+        usable &= profiles.offered[others] & ~profiles.restricted(lists, others)
+        return sparse.ints(others[order][usable[order]])
+
     @cached_property
     def _learnt(self) -> Matrix:
         links, width = self.saved.learnt_relations, self.profiles.relations.width
@@ -53,7 +64,7 @@ class Judge:
         pairs = pairs.with_columns(
             score=0.0, confidence=None, orders=pl.col("value").ceil(), via=unknown, via_other=unknown
         )
-        return with_facts(pairs, self.profiles, self._learnt)
+        return with_facts(pairs, self.profiles, self._learnt, self.saved.wording)
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -87,10 +98,10 @@ class Judge:
         if chances[0] >= least:
             return confidence, [f"Its confidence of {confidence:.2f} is enough, but likelier products filled the list."]
         too_low = f"Its confidence is {confidence:.2f}, and it takes {least:g} (lists.min_confidence)."
-        return confidence, [too_low, *what_it_lacked(features, mine, theirs, float(together.count[0]))]
+        return confidence, [too_low, *what_it_lacked(features, mine, theirs, float(together.orders[0]))]
 
-    def objections(self, anchor: int, other: int) -> list[str]:
-        """Why `other` can never be in the anchor's list."""
+    def objections(self, anchor: int, other: int, public: bool = False) -> list[str]:
+        """Why `other` can never be in the anchor's list. The `public` are told only of kind and fit."""
         profiles, pair = self.profiles, (sparse.ints([anchor]), sparse.ints([other]))
         mine, theirs = (profiles.products.row(profiles.fits.owners[side], named=True) for side in (anchor, other))
         found = []
@@ -101,6 +112,8 @@ class Judge:
             found.append(f"Both {alike}, so one replaces the other.")
         if profiles.fit(*pair)[0] < 0:
             found.append(self._misfit(anchor, other))
+        if public:
+            return found
         if theirs["restricted"] == "prescription":
             found.append("It is a prescription medicine, and those are never recommended.")
         elif profiles.restricted(*pair)[0]:

@@ -60,12 +60,18 @@ class KindRule(Asked):
     kind: Id
 
 
+class GroupRule(Asked):
+    action: Literal["goes_with", "never_with"]
+    kind: Id = Field(description='A kind or product type, or a group such as "tag:sale".')
+    other_kind: Id
+
+
 class CeilingRule(Asked):
     action: Literal["price_ceiling"]
     ratio: float = Field(gt=0, allow_inf_nan=False, description="Times the price of the product being looked at.")
 
 
-NewRule = PairRule | NeverRule | KindRule | CeilingRule
+NewRule = PairRule | NeverRule | KindRule | GroupRule | CeilingRule
 
 
 class StockUpdate(Asked):
@@ -81,6 +87,7 @@ class ExportRequest(Asked):
     new_only: StrictBool = False
     slot: Literal["page", "cart"] = Field("page", description="Where a platform shows the lists.")
     reasons: StrictBool = Field(False, description="Send the reasons along to a platform.")
+    allow_old: StrictBool = Field(False, description="Write Shopify's file even from a catalog over a day old.")
 
 
 class Fact(BaseModel):
@@ -150,6 +157,7 @@ class StoredRule(BaseModel):
     item_id: str | None
     other_id: str | None
     kind: str | None
+    other_kind: str | None
     ratio: float | None
     item_title: str | None = Field(description="Null while the product is not in the catalog.")
     other_title: str | None

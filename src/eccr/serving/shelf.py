@@ -1,51 +1,23 @@
 """What may be recommended at this moment: the shop's rules and stock, laid over one version's catalog."""
 
 import threading
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
+from eccr.serving.groups import Groups
+from eccr.serving.policy import Policy
 from eccr.serving.products import Mask, Numbers, Products
-from eccr.store.state import Rule, Stamp, State
+from eccr.store.state import Stamp, State
 
 if TYPE_CHECKING:
     from eccr.lists.judge import Judge
 
+_PER_GROUP, _TRIED = 3, 100  # products that a `goes_with` rule adds to a list, and that are tried for it
 _ROUNDING = 1 + 1e-9  # 3 x 19.99 must not fall below 59.97
-
-
-@dataclass(frozen=True)
-class Policy:
-    """The rules in row numbers. A rule on a product that has left the catalog waits for its return."""
-
-    pinned: dict[int, list[int]]
-    blocked: dict[int, set[int]]
-    never: Mask
-    ceiling: float | None
-
-    @classmethod
-    def of(cls, rules: Sequence[Rule], products: Products) -> "Policy":
-        pinned: dict[int, list[int]] = defaultdict(list)
-        blocked, ceiling = defaultdict(set), None
-        never = products.of_kinds(rule.kind for rule in rules if rule.kind is not None)
-        for rule in rules:
-            units = (None if name is None else products.find(name) for name in (rule.item_id, rule.other_id))
-            item, other = (None if unit is None else int(products.items[unit]) for unit in units)
-            if rule.action == "price_ceiling":
-                ceiling = rule.ratio
-            elif rule.action == "never" and other is not None:
-                never[other] = True
-            elif item is None or other is None or item == other:
-                continue
-            elif rule.action == "block":
-                blocked[item].add(other)
-            elif other not in pinned[item]:
-                pinned[item].append(other)
-        return cls(dict(pinned), dict(blocked), never, ceiling)
 
 
 class Shelf:
@@ -64,22 +36,42 @@ class Shelf:
         # Products for which `objection` is worth asking when the anchor has no blocks and there is no ceiling.
         self.doubtful = (self._hidden | self._narrowed).tobytes()
 
-    def objection(self, anchor: int | None, other: int, pinned: bool = False) -> str | None:
-        """Why a rule or the stock keeps `other` from a unit's list, or from a new product's. `allows` is its twin."""
-        products, policy = self.products, self.policy
-        if not products.for_sale[other]:
+    def objection(self, anchor: int | None, other: int, pinned: bool = False, public: bool = False) -> str | None:
+        """Why a rule or the stock keeps `other` from a unit's list, or from a new product's. `allows` is its twin.
+
+        The `public` are told nothing of the rules.
+        """
+        if not self.products.for_sale[other]:
             return "It is not for sale."
         if not self.in_stock[other]:
             return "It is out of stock."
+        if anchor is not None and self.fit_sold_out(anchor, other):
+            return "Its variants that fit are out of stock."
+        return None if public else self.broken_rule(anchor, other, pinned)
+
+    def broken_rule(self, anchor: int | None, other: int, pinned: bool) -> str | None:
+        products, policy = self.products, self.policy
         if policy.never[other]:
             return "A rule says never to recommend it or its kind."
         if anchor is None:
             return None
         if other in policy.blocked.get(int(products.items[anchor]), ()):
             return "A rule blocks this pair."
+        if not pinned and policy.parts(int(products.items[anchor]), other):
+            return "A rule says that their groups never go together."
         if not pinned and self._too_dear(anchor, other):
             return f"A rule limits the price to {policy.ceiling:g} times the anchor's."
-        return "Its variants that fit are out of stock." if self.fit_sold_out(anchor, other) else None
+        return None
+
+    def called_for(self, unit: int, listed: Sequence[int]) -> Iterator[list[int]]:
+        """For each `goes_with` rule on a unit, the best of its group: those `listed`, known fits, then best sellers."""
+        item = int(self.products.items[unit])
+        for anchors, group in self.policy.together:
+            if anchors[item]:
+                members = np.flatnonzero(group & ~self._hidden).astype(np.int32)
+                members = self._judge().best_for(int(self.products.lists[unit]), members[members != item])
+                tried = dict.fromkeys([*(other for other in listed if group[other]), *members[:_TRIED].tolist()])
+                yield list(islice((other for other in tried if not self.objection(unit, other)), _PER_GROUP))
 
     def fit_sold_out(self, anchor: int, other: int) -> bool:
         if not self._narrowed[other]:
@@ -90,11 +82,11 @@ class Shelf:
         return self._verdicts[pair]
 
     def allows(self, items: Numbers, others: Numbers) -> Mask:
-        """Which rows of products' stored lists have no `objection` and are not pinned ahead of the list."""
+        """Which rows of products' stored lists have no `objection`."""
         count, policy = self.products.count, self.policy
-        ruled = [item * count + o for pairs in (policy.blocked, policy.pinned) for item in pairs for o in pairs[item]]
+        ruled = [item * count + o for item, blocked in policy.blocked.items() for o in blocked]
         allowed: Mask = ~self._hidden[others] & ~np.isin(items.astype(np.int64) * count + others, ruled)
-        allowed &= ~self._too_dear(items, others)
+        allowed &= ~(self._too_dear(items, others) | policy.parts(items, others))
         rows = np.flatnonzero(allowed & self._narrowed[others])
         if len(rows):
             allowed[rows] = ~self._fit_sold_out(items[rows], others[rows])
@@ -116,12 +108,14 @@ class Shelf:
 class LiveShelf:
     """Follows the state file, so that a write by any process counts from the next request on."""
 
-    def __init__(self, products: Products, state: State, read_at: float, judge: Callable[[], "Judge"]) -> None:
-        self._products, self._state, self._read_at, self._judge = products, state, read_at, judge
+    def __init__(self, products: Products, groups: Groups, state: State, judge: Callable[[], "Judge"]) -> None:
+        self.groups = groups
+        self._products, self._state, self._judge = products, state, judge
+        self._read_at = float(products.stock_read_at.min())
         self._lock = threading.Lock()
         self._revision: tuple[Stamp, Stamp] = ((), ())
         self._stamp: Stamp | None = None
-        self._shelf = Shelf(products, Policy.of([], products), products.available, judge)
+        self._shelf = Shelf(products, Policy(np.zeros(products.count, bool)), products.available, judge)
 
     def now(self) -> Shelf:
         stamp = self._state.stamp()
@@ -137,7 +131,7 @@ class LiveShelf:
             return
         policy, in_stock = self._shelf.policy, self._shelf.in_stock
         if revision[0] != self._revision[0]:
-            policy = Policy.of(self._state.rules(), self._products)
+            policy = Policy.of(self._state, self._products, self.groups)
         if revision[1] != self._revision[1]:
             # Only new updates are read, unless the last one seen is gone: overwritten, or the file was restored.
             seen = self._revision[1]
@@ -150,12 +144,13 @@ class LiveShelf:
 
 def _restocked(products: Products, before: Mask, updates: Sequence[tuple[int, float, str, int]]) -> Mask:
     """A product's update sets all its variants. After a variant's, its product is in stock if any variant is."""
-    serials, given = np.zeros(len(before), np.int64), before.copy()
-    for serial, _, stock_id, available in updates:
-        if (unit := products.find(stock_id)) is not None:
-            serials[unit], given[unit] = serial, available
-    in_stock: Mask = np.where(serials[products.items] > serials, given[products.items], given)
+    serials, times, given = np.zeros(len(before), np.int64), np.zeros(len(before)), before.copy()
+    for serial, time, stock_id, available in updates:
+        if (unit := products.find(stock_id)) is not None and time > products.stock_read_at[unit]:
+            serials[unit], times[unit], given[unit] = serial, time, available
+    inherits = (serials[products.items] > serials) & (times[products.items] > products.stock_read_at)
+    in_stock: Mask = np.where(inherits, given[products.items], given) & products.offered
     parents = products.items[products.count :]
-    changed = parents[serials[products.count :] > serials[parents]]
+    changed = parents[serials[products.count :] + serials[parents] > 0]
     in_stock[changed] = np.bincount(parents[in_stock[products.count :]], minlength=products.count)[changed] > 0
     return in_stock
