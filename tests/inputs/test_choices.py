@@ -54,7 +54,7 @@ def test_a_product_that_is_also_paid_for_or_given_once_stays_for_sale(read):
 
 
 def test_a_best_seller_is_no_bundle_for_meeting_a_free_line(read):
-    assert read(catalog(), orders=orders("pot tea*", "pot tea*", "pot", "pot tea")).shop.compatible.is_empty()
+    assert read(catalog(), orders=orders("pot tea*", "pot tea*", "pot", "pot tea")).shop.parts.is_empty()
 
 
 def test_orders_without_any_price_are_kept(read):
@@ -67,10 +67,20 @@ def test_a_bundle_is_kept_from_its_parts(read, kits):
     history = orders(*kits, "pot tea")
     result = read(catalog(), orders=history)
     assert (pair_counts(read, result), not_for_sale(result)) == ({("pot", "tea"): 1}, [])
-    apart = [("kit", "mug", False), ("kit", "pot", False), ("mug", "kit", False), ("pot", "kit", False)]
-    assert result.pairs(result.shop.compatible) == apart
-    result = read(catalog(), orders=history, compatible="item_id,other_id\nkit,mug\n")
-    assert ("kit", "mug", True) in result.pairs(result.shop.compatible)
+    assert result.pairs(result.shop.parts) == [("kit", "mug"), ("kit", "pot")]
+
+
+def test_a_bundle_and_its_part_are_not_listed_together_unless_the_merchant_says_so(read):
+    products = read.file("item_id,title\nkit,Teapot\ntea,Tea Strainer\npot,Tent\n")
+    history, model = read.file(orders(*["kit tea*"] * 3, "pot")), read.folder / "model"
+
+    def pairs(**given):
+        return eccr.fit(products, model=model, **given).table().select("item_id", "recommended_id").rows()
+
+    assert pairs(orders=history) == []
+    assert ("kit", "tea") in pairs(orders=history, compatible=read.file("item_id,other_id\nkit,tea\n"))
+    assert pairs(orders=history, forget="compatible") == []
+    assert ("kit", "tea") in pairs(allow_shrink=True)
 
 
 def by_customer(*baskets):

@@ -295,8 +295,10 @@ def test_real_files_agree_with_a_plain_count(read, data):
 
     log = pd.read_csv(path := data / "exports/events/ga4_purchases.csv", na_values=["(not set)"]).dropna()
     log["item_name"] = log["item_name"].str.replace("&quot;", '"').str.split().str.join(" ")
+    day = pd.to_datetime(log["event_date"].astype(str))
+    log["later"] = (day - day.groupby(log["transaction_id"]).transform("min")).dt.days >= 7
     assert read(None, events=path).baskets == sorted(
-        sorted(set(names)) for _, names in log.groupby("transaction_id")["item_name"]
+        sorted(set(names)) for _, names in log.groupby(["transaction_id", "later"])["item_name"]
     )
 
     log = pd.read_csv(path := data / "exports/events/rees46_events.csv.gz").query("event_type == 'view'")

@@ -8,7 +8,7 @@ import polars as pl
 
 from eccr.engines import Engine
 from eccr.inputs.meanings import PURCHASE
-from eccr.inputs.shop import COMPATIBLE, Catalog, Shop
+from eccr.inputs.shop import PARTS, Catalog, Shop
 from eccr.inputs.wording import count, examples
 
 _ALWAYS = 0.9  # of a product's orders; a part is sometimes out of stock, or swapped
@@ -19,18 +19,11 @@ _HABIT = 3  # orders; in fewer, a product with a price was given out of goodwill
 class FreeLines:
     lines: int = 0
     gifts: list[int] = field(default_factory=list)  # products that are only ever given away
-    parts: pl.DataFrame = field(default_factory=COMPATIBLE.to_frame)  # a product and what comes free with it
+    parts: pl.DataFrame = field(default_factory=PARTS.to_frame)
 
     def applied_to(self, shop: Shop) -> Shop:
-        """A gift is not for sale, and a part is not offered with its whole, unless the merchant lists that pair."""
-        if not self.lines:
-            return shop
         products = shop.catalog.products.with_columns(pl.col("sellable") & ~pl.int_range(pl.len()).is_in(self.gifts))
-        pairs = pl.concat(
-            [shop.compatible, self.parts, self.parts.select(item="other", other="item", compatible=False)]
-        )
-        pairs = pairs.unique(["item", "other"], keep="first").sort("item", "other")
-        return replace(shop, catalog=replace(shop.catalog, products=products), compatible=pairs)
+        return replace(shop, catalog=replace(shop.catalog, products=products), parts=self.parts)
 
     def account(self, catalog: Catalog) -> list[str]:
         ids = catalog.products["item_id"]
@@ -70,8 +63,8 @@ def without_free_lines(lines: str, catalog: Catalog, engine: Engine) -> tuple[st
     given = pl.col("given")
     habitual = (given >= _HABIT) & (pl.col("as_part") < _ALWAYS * given)
     gifts = sales.filter(given > 0, pl.col("sold") == 0, ~priced | habitual)["item"].sort().to_list()
-    parts = parts.filter(~pl.col("other").is_in(gifts)).select("item", "other", compatible=False).sort(pl.all())
-    found = FreeLines(int(sales["given"].sum()), gifts, parts.cast(COMPATIBLE))
+    parts = parts.filter(~pl.col("other").is_in(gifts)).select("item", "other").sort(pl.all())
+    found = FreeLines(int(sales["given"].sum()), gifts, parts.cast(PARTS))
     return "SELECT * FROM priced WHERE NOT thrown_in", found
 
 

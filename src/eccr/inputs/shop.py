@@ -40,6 +40,8 @@ VIEWS = pl.Schema({"session": pl.Int64(), "item": pl.Int32(), "day": pl.Int32()}
 LINKS = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "relation": pl.String(), "count": pl.Float64()})
 # The merchant's own verdicts, stored in both directions.
 COMPATIBLE = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "compatible": pl.Boolean()})
+# `other` comes free with `item`, as a bundle's part does.
+PARTS = pl.Schema({"item": pl.Int32(), "other": pl.Int32()})
 
 
 def _no_ids() -> pl.Series:
@@ -75,3 +77,4 @@ class Shop:
     catalog: Catalog
     history: History = field(default_factory=History)
     compatible: pl.DataFrame = field(default_factory=COMPATIBLE.to_frame)
+    parts: pl.DataFrame = field(default_factory=PARTS.to_frame)

@@ -72,9 +72,13 @@ def pair_verdicts(shop: Shop, said: pl.DataFrame) -> pl.DataFrame:
         name: pl.col(f"{name}_id").replace_strict(ids, pl.int_range(len(ids), eager=True), default=None)
         for name in ("item", "other")
     }
+    vouched = shop.compatible.filter("compatible")
+    # A bundle and its own part sell nothing to each other, unless the merchant says so.
+    parts = pl.concat([shop.parts, shop.parts.select(item="other", other="item")])
     rows = [
-        shop.compatible.filter("compatible").select("item", "other", good=True, source=pl.lit("merchant")),
+        vouched.select("item", "other", good=True, source=pl.lit("merchant")),
         said.select(**number, good="good", source="source").drop_nulls().cast(VERDICTS),
+        parts.join(vouched, ["item", "other"], "anti").with_columns(good=False, source=pl.lit("orders")),
     ]
     return pl.concat(rows).unique(["item", "other"], keep="last", maintain_order=True)
 

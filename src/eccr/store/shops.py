@@ -1,7 +1,7 @@
 """A shop's clean data inside a version, so that later commands need no input files."""
 
 from eccr.config import Config
-from eccr.inputs.shop import Catalog, History, Shop
+from eccr.inputs.shop import PARTS, Catalog, History, Shop
 from eccr.knowledge.tables import Knowledge
 from eccr.store.versions import Draft, Version
 
@@ -14,6 +14,7 @@ def write_shop(draft: Draft, shop: Shop) -> None:
     draft.write_json("displayed", shop.catalog.displayed)
     draft.write_table("withheld_variants", shop.catalog.withheld_variants.to_frame())
     draft.write_table("compatible", shop.compatible)
+    draft.write_table("parts", shop.parts)
     draft.write_table("links", shop.history.links)
     for name, lines in (("purchases", shop.history.purchases), ("views", shop.history.views)):
         if lines is not None:
@@ -35,6 +36,7 @@ def stored_data(version: Version) -> Shop:
         Catalog(products, variants, attributes, listings, about["platform"], displayed, **ids),
         History(purchases, views, version.table("links")),
         version.table("compatible"),
+        version.table("parts") if version.has("parts") else PARTS.to_frame(),
     )
 
 
