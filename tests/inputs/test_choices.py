@@ -71,7 +71,7 @@ def test_a_bundle_is_kept_from_its_parts(read, kits):
 
 
 def test_a_bundle_and_its_part_are_not_listed_together_unless_the_merchant_says_so(read):
-    products = read.file("item_id,title\nkit,Teapot\ntea,Tea Strainer\npot,Tent\n")
+    products = read.file("item_id,title,price\nkit,Teapot,30\ntea,Tea Strainer,5\npot,Tent,90\n")
     history, model = read.file(orders(*["kit tea*"] * 3, "pot")), read.folder / "model"
 
     def pairs(**given):

@@ -127,7 +127,7 @@ def test_every_variant_of_a_real_catalog_is_attributed_rightly_or_not_at_all(rea
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
             product = products.setdefault(row["Handle"], row)
-            if row["Variant Price"]:
+            if float(row["Variant Price"] or 0):
                 options = " / ".join(filter(None, (row[f"Option{number} Value"] for number in (1, 2, 3))))
                 name = product["Title"] + ("" if options == "Default Title" else f" - {options}")
                 sold[row["Variant SKU"].lstrip("'"), name, product["Vendor"], row["Variant Price"]].add(row["Handle"])

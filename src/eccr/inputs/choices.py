@@ -59,10 +59,9 @@ def without_free_lines(lines: str, catalog: Catalog, engine: Engine) -> tuple[st
     parts = together.join(bundles, "item").join(sales.select("given", other="item"), "other")
     parts = parts.filter(pl.col("orders") >= _ALWAYS * pl.min_horizontal("sold", "given"))
     sales = sales.join(parts.group_by(item="other").agg(as_part=pl.sum("orders")), "item", "left").fill_null(0)
-    priced = pl.lit(catalog.products["price"].gather(sales["item"]).fill_null(0) > 0)
-    given = pl.col("given")
-    habitual = (given >= _HABIT) & (pl.col("as_part") < _ALWAYS * given)
-    gifts = sales.filter(given > 0, pl.col("sold") == 0, ~priced | habitual)["item"].sort().to_list()
+    price, given = pl.lit(catalog.products["price"].gather(sales["item"])), pl.col("given")
+    habitual = (given >= _HABIT) & (price.is_null() | (pl.col("as_part") < _ALWAYS * given))
+    gifts = sales.filter(given > 0, pl.col("sold") == 0, (price == 0) | habitual)["item"].sort().to_list()
     parts = parts.filter(~pl.col("other").is_in(gifts)).select("item", "other").sort(pl.all())
     found = FreeLines(int(sales["given"].sum()), gifts, parts.cast(PARTS))
     return "SELECT * FROM priced WHERE NOT thrown_in", found
