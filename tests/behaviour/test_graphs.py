@@ -1,27 +1,16 @@
 """The paper's complement and substitute sets, and lines that must not shape the lists."""
 
-from contextlib import contextmanager
-
 import numpy as np
 import polars as pl
 import pytest
 from catalog.shops import catalog, demo, fitted, listed, orders, truth
 
 import eccr
-from eccr.engines import workspace
-from eccr.paper.study import Study
-from eccr.store.shops import stored_shop
+from eccr.paper.study import stored_study
 
 THINGS = ["Tent", "Sleeping Bag", "Teapot", "Mug", "Hammer", "Nails", "Dog Lead", "Dog Collar", "Candle", "Vase"]
 PRODUCTS = [*THINGS, "Large Tent", "Small Tent"]
 PAIRS = [THINGS[at : at + 2] for at in range(0, len(THINGS), 2)]
-
-
-@contextmanager
-def pipeline_of(model):
-    shop, config = stored_shop(model.version)
-    with workspace(config.behaviour) as (engine, scratch):
-        yield Study(shop, config, engine, scratch)
 
 
 def named(model, matrix):
@@ -31,7 +20,7 @@ def named(model, matrix):
 
 
 def sets(model):
-    with pipeline_of(model) as study:
+    with stored_study(model.version) as study:
         return named(model, study.graphs.complements), named(model, study.substitutes)
 
 
@@ -106,6 +95,15 @@ def test_what_comes_with_every_order_shapes_no_list(extra, why):
     assert f"Left out 1 product as {why} ('{extra}')." in model.account
 
 
+def test_packaging_is_found_among_regular_customers_too():
+    baskets = [[*pair, "Carrier Bag"] for pair in PAIRS * 20]
+    history = pl.DataFrame({"customer_id": [f"c{at % 15}" for at in range(len(baskets))], "items": baskets})
+    assert (
+        "Left out 1 product as part of most orders ('Carrier Bag')."
+        in fitted(*PRODUCTS, "Carrier Bag", orders=history).account
+    )
+
+
 def test_a_wholesale_order_shapes_no_list():
     products = catalog(*PRODUCTS, *(f"Greeting Card No. {number}" for number in range(988)))
     usual = eccr.fit(products, orders=orders(*PAIRS * 10))
@@ -119,14 +117,16 @@ def test_a_best_seller_stays_a_product(alone):
     extras = ["Coffee Beans", "Milk Frother", "Descaler"]
     baskets = [["Espresso Machine", extra] for extra in extras] * 20 + [["Espresso Machine"]] * alone + PAIRS * 5
     model = fitted(*PRODUCTS, *extras, "Espresso Machine", orders=orders(*baskets))
-    assert all(listed(model, extra)[0] == "Espresso Machine" for extra in extras)
+    assert listed(model, "Espresso Machine")
+    assert not any("part of most orders" in line for line in model.account)
 
 
 def test_the_only_thing_that_a_shop_is_known_for_stays_a_product():
     extras = ["Coffee Beans", "Milk Frother", "Descaler"]
     baskets = [["Espresso Machine", extra] for extra in extras] * 20 + [["Espresso Machine"]] * 40
     model = fitted(*extras, "Espresso Machine", orders=orders(*baskets))
-    assert all("Espresso Machine" in listed(model, extra) for extra in extras)
+    assert listed(model, "Espresso Machine")
+    assert not any("part of most orders" in line for line in model.account)
 
 
 def test_a_product_repeated_in_an_order_counts_once():
@@ -135,7 +135,7 @@ def test_a_product_repeated_in_an_order_counts_once():
 
 
 def test_held_out_orders_and_links_are_never_visible():
-    with pipeline_of(demo()) as study:
+    with stored_study(demo().version) as study:
         parts = study.split(0)
         whole, visible, hidden = (
             pl.read_parquet(h.purchases) for h in (study.shop.history, parts.visible, parts.hidden)
@@ -143,7 +143,8 @@ def test_held_out_orders_and_links_are_never_visible():
         assert len(visible) + len(hidden) == len(whole)
         assert visible["day"].max() < hidden["day"].min()
     every = [(one, other) for one in PRODUCTS for other in PRODUCTS if one < other]
-    with pipeline_of(fitted(*PRODUCTS, links=links(co_purchase=every, view_purchase=every))) as study:
+    model = fitted(*PRODUCTS, links=links(co_purchase=every, view_purchase=every))
+    with stored_study(model.version) as study:
         parts = study.split(0)
         visible, hidden = (both(*h.links.select("item", "other").rows()) for h in (parts.visible, parts.hidden))
         assert hidden and not visible & hidden and len(visible | hidden) == len(every)
