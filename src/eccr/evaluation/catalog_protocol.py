@@ -120,9 +120,7 @@ class CatalogProtocol:
         if "as_bought" in result["eccr"]:
             pairs = (sparse.ints(side) for side in self.exams["as_bought"].answers)
             refused = 1 - self.exams["test"].allowed(*pairs).mean()
-            notes.append(
-                f"Of the as-bought answers, eccr leaves out {refused:.0%} on purpose, as one kind, a wrong fit or no sensible pair."
-            )
+            notes.append(f"Of the as-bought answers, eccr leaves out {refused:.0%} as not fit to be shown.")
         if "unseen" not in result["eccr"]:
             notes.append(f"Fewer than {FEWEST_QUERIES} new products have a right answer, too few to score apart.")
         return notes
