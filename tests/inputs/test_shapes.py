@@ -54,6 +54,7 @@ SHAPES = {
     "a list and no id": text([["items"], *(["|".join(names)] for names in NAMED)]),
     "a typed list": pl.DataFrame({"order_id": range(len(NAMED)), "items": NAMED}),
     "ones and zeros": matrix(1, 0),
+    "ones and an odd cell": matrix(1, 0).replace("0,0,1,0", "0,0,1e0,0"),
     "ones and an odd quantity": matrix(1, 0).replace("1", "3", 1),
     "true and false under an index": matrix(True, False, first=""),
     "crosses and blanks, with ids": matrix("x", "", first="TID"),

@@ -38,8 +38,9 @@ def in_columns(columns: Columns, sample: pl.DataFrame) -> Baskets | None:
         return None
     cells = spare.unpivot().drop_nulls()
     ticked = is_one_of(plain(CELL), rf"{YES}|✓|1([.,]0+)?")
-    small = is_one_of(CELL, r"\d\d?([.,]0+)?") & (pl.len() < (1 - SOME) * len(spare))
-    filled = cells.filter(~_ABSENT).group_by(HEADER).agg(ticks=ticked.all(), good=(ticked | small).mean() > _MOST)
+    small = is_one_of(CELL, r"\d\d?([.,]0+)?") & ((~_ABSENT).sum() < (1 - SOME) * len(spare))
+    used = cells.filter((~_ABSENT).any().over(HEADER)).group_by(HEADER)
+    filled = used.agg(ticks=(_ABSENT | ticked).all(), good=(_ABSENT | ticked | small).mean() > _MOST)
     numbers_rows = len(spare) > 3 and spare.to_series().is_unique().all()
     filled = filled.filter(~HEADER.is_in(spare.columns[:numbers_rows]))
     others = set(filled.filter(~pl.col("good"))["variable"]) | set(spare.columns[:numbers_rows])
