@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from eccr import sparse
-from eccr.catalog.profiles import Profiles
+from eccr.catalog.profiles import RANGES, Profiles
 from eccr.ranking.features import Features, Together
 from eccr.ranking.kind_rates import KindRates
 from eccr.sparse import Floats, Ints, values_at
@@ -31,9 +31,10 @@ def gate_features(
     items, relations, fits = profiles.fits.owners[lists], profiles.relations, profiles.fits
     mine, theirs = profiles.kinds[items], profiles.kinds[others]
     sure, other_sure = profiles.sureness[items], profiles.sureness[others]
-    known, supplied = sure * other_sure, relations.supplied[mine]
+    # How far our tables can speak of the pair: they know both kinds, and what goes with the anchor's.
+    known, supplied = sure * other_sure * relations.stated[mine], relations.supplied[mine]
     sets, sales = profiles.sets, profiles.products["sales"].to_numpy()
-    named = profiles.matches.share(items, others, "range", "name")
+    named = profiles.matches.share(items, others, *RANGES)
     branded, fit = profiles.matches.share(items, others, "brand"), profiles.fit(lists, others) > 0
     agree = fit | (sparse.overlaps(fits.families, fits.families, lists, others)[0] > 0)
     ranged = profiles.in_ranges[items] & profiles.in_ranges[others]
@@ -55,6 +56,7 @@ def gate_features(
         "company": company * known,
         "anchor_sure": np.log(sure.clip(_LEAST_SURE)),
         "other_sure": np.log(other_sure.clip(_LEAST_SURE)),
+        "guessed": (profiles.guessed[items] | profiles.guessed[others]) & ~supplied,
         "known": known,
         "at_home": np.log(profiles.at_home[items] * profiles.at_home[others]),
         "supplied_set": (sets[items] >= 0) & (sets[items] == sets[others]),
@@ -70,6 +72,9 @@ def gate_features(
         "size_unproven": (sparse.overlaps(profiles.sized, profiles.sized, items, others)[1] >= 0) & ~agree & ~supplied,
         "at_odds": fits.at_odds(lists, others),
         "alike": likeness**2 * ~supplied,
+        "namesakes": (sparse.overlaps(relations.namesakes, relations.namesakes, mine.clip(0), theirs.clip(0))[1] >= 0)
+        * known
+        * ~supplied,
         "same_type": (profiles.types[items] >= 0) & (profiles.types[items] == profiles.types[others]) & ~supplied,
         "link": together.is_link,
         "bought": particular,
