@@ -9,10 +9,10 @@ from typing import Any
 
 import polars as pl
 
-from eccr.behaviour.engine import Engine, workspace
 from eccr.catalog.checks import check_names
 from eccr.catalog.words import tokenise
 from eccr.config import ConfigSource
+from eccr.engines import Engine, workspace
 from eccr.errors import ModelError
 from eccr.inputs.read import read_shop
 from eccr.inputs.shop import Shop
@@ -28,10 +28,10 @@ from eccr.lists.wording import PINNED
 from eccr.progress import stage
 from eccr.refit.changes import check_changes
 from eccr.refit.memory import Memory
+from eccr.scratch import Scratch
 from eccr.serving import Model
 from eccr.store.carried import carry_over
 from eccr.store.layout import Folder, fingerprint
-from eccr.store.scratch import Scratch
 from eccr.store.shops import stored_data, stored_knowledge, write_shop, write_supplied
 from eccr.store.state import State
 from eccr.store.versions import Version, check_writable, current_id, latest_whole, new_version, open_version

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import mkdtemp
 
-from eccr.behaviour.engine import Engine
 from eccr.behaviour.graphs import Graphs, build_graphs
 from eccr.behaviour.holdout import Holdout, hold_out
+from eccr.engines import Engine
 from eccr.inputs.shop import History
 from eccr.sparse import Flags
 

@@ -33,12 +33,15 @@ VARIANTS = pl.Schema(
 # Extra columns, options and metafields. Names are snake_case; `variant` is null where the whole product has the value.
 ATTRIBUTES = pl.Schema({"item": pl.Int32(), "variant": pl.Int32(), "name": pl.String(), "value": pl.String()})
 # One row a product in an order. Orders and sessions are numbered; `day` counts from 1970 and may be null.
+# Where the files tell customers apart, a further column, `again`, is true if this one had bought the product before.
 PURCHASES = pl.Schema({"basket": pl.Int64(), "item": pl.Int32(), "day": pl.Int32(), "session": pl.Int64()})
 VIEWS = pl.Schema({"session": pl.Int64(), "item": pl.Int32(), "day": pl.Int32()})
 # `relation` is co_purchase, co_view (both stored in both directions) or view_purchase (viewed item, bought other).
 LINKS = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "relation": pl.String(), "count": pl.Float64()})
 # The merchant's own verdicts, stored in both directions.
 COMPATIBLE = pl.Schema({"item": pl.Int32(), "other": pl.Int32(), "compatible": pl.Boolean()})
+# `other` comes free with `item`, as a bundle's part does.
+PARTS = pl.Schema({"item": pl.Int32(), "other": pl.Int32()})
 
 
 def _no_ids() -> pl.Series:
@@ -74,3 +77,4 @@ class Shop:
     catalog: Catalog
     history: History = field(default_factory=History)
     compatible: pl.DataFrame = field(default_factory=COMPATIBLE.to_frame)
+    parts: pl.DataFrame = field(default_factory=PARTS.to_frame)

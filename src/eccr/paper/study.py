@@ -10,12 +10,12 @@ import polars as pl
 
 from eccr import sparse
 from eccr.behaviour.counter import Counter
-from eccr.behaviour.engine import workspace
 from eccr.behaviour.graphs import Graphs
 from eccr.behaviour.holdout import Holdout
 from eccr.catalog.profiles import Profiles
 from eccr.catalog.words import tokenise
 from eccr.config import Config
+from eccr.engines import workspace
 from eccr.inputs.shop import History, Shop
 from eccr.knowledge.tables import PAIRS, Knowledge
 from eccr.lists import stages

@@ -1,6 +1,8 @@
 """WooCommerce's products CSV, in any language. A `variation` row names its parent by SKU or as `id:N`."""
 
 import re
+import tomllib
+from importlib.resources import files
 from itertools import takewhile
 
 import polars as pl
@@ -63,6 +65,7 @@ def read(table: Table) -> Catalog | None:
     headers = (
         FIRST_COLUMNS | {name: header for name, (header, _) in COLUMNS.items()} if english else _by_position(cells)
     )
+    headers = headers or _by_translation(table, types)
     if headers is None:
         if (types == "variation").any():
             raise InputError(
@@ -102,6 +105,16 @@ def _brand_column(table: Table, cells: pl.DataFrame, english: bool) -> str | Non
         return named
     added = list(takewhile(lambda header: not re.search(r"[\d:]", header), cells.columns[at + POSITION + 1 :]))
     return added[0] if len(added) == 1 and not _holds(cells[added[0]], r"[\d\W]+") else None
+
+
+def _by_translation(table: Table, types: pl.Series) -> dict[str, str] | None:
+    """An export of some columns only. Its variations are of no use without their parents."""
+    words = tomllib.loads(files(__package__).joinpath("woocommerce_headers.toml").read_text("utf-8"))
+    english = FIRST_COLUMNS | {name: header for name, (header, _) in COLUMNS.items()}
+    found = {name: table.find(header, *words.get(header, header).split("; ")) for name, header in english.items()}
+    if not found["title"] or (not found["parent_id"] and (types == "variation").any()):
+        return None
+    return {name: found[name] or header for name, header in english.items()} | {"type": types.name}
 
 
 def _holds(column: pl.Series, pattern: str) -> bool:

@@ -10,11 +10,11 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from fastapi import Body, HTTPException, Response
 
 from eccr.exports.platforms.formats import FORMATS
+from eccr.scratch import Scratch
 from eccr.server import schemas
 from eccr.server.answers import Json, require_known
 from eccr.server.routes import Current, merchant_router
 from eccr.serving import Model
-from eccr.store.scratch import Scratch
 from eccr.store.state import Rule
 
 NOTES_BYTES = 3000  # proxies commonly allow 4 KiB for all headers

@@ -8,9 +8,9 @@ from typing import Protocol
 import duckdb
 import polars as pl
 
-from eccr.config import BehaviourSettings
 from eccr.errors import ConfigError
-from eccr.store.scratch import Scratch
+from eccr.scratch import Scratch
+from eccr.settings import BehaviourSettings
 
 
 class Engine(Protocol):
@@ -64,7 +64,7 @@ def workspace(settings: BehaviourSettings, engine: str = "duckdb") -> Iterator[t
     with Scratch() as scratch:
         try:
             if engine == "spark":
-                from eccr.behaviour.spark import Spark
+                from eccr.engines.spark import Spark
 
                 yield Spark(scratch, settings), scratch
             else:
