@@ -75,6 +75,7 @@ def test_the_demo_s_planted_kinds_are_found(dropped):
 
 
 FEES = ["Postage", "Next Day Delivery", "Shipping", "Bank Charges", "Gift Card", "Versandkosten", "DISCOUNT"]
+FEES += ["Shipping Protection (Loss, Theft, Damage)", "Package Protection by Orlo"]
 GOODS = ["Shipping Box", "Baby Carriage", "Postage Stamp Album", "Delivery Van Toy", "Felt Tip", "Gift Card Holder"]
 
 

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import polars as pl
 import pytest
 
 from eccr import fit, sparse
+from eccr.config import read_config
 from eccr.evaluation.catalog_protocol import DEFAULT_METHODS, CatalogProtocol
 from eccr.evaluation.methods import fitted
 from eccr.evaluation.methods.interface import Training
@@ -43,7 +45,9 @@ def test_the_demo_beats_every_baseline_and_says_so(demo_result):
 
 
 def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_pipeline):
-    usual = CatalogProtocol.of(demo_pipeline)
+    # With the gate open, so that the random pairs are answers at all.
+    settings = {"lists": {"min_confidence": 0}}
+    usual = CatalogProtocol.of(replace(demo_pipeline, config=read_config(settings)))
     cut = date.fromisoformat(usual.held_out.split()[-1])
     late = pl.col("timestamp").dt.date() >= cut
     days = shop.orders.filter(late).unique("order_id", maintain_order=True).select("order_id", "timestamp")
@@ -51,7 +55,7 @@ def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_
     shuffled = days.with_columns(item_id=pl.Series(pairs.tolist())).explode("item_id")
     orders = pl.concat([shop.orders.filter(~late), shuffled], how="diagonal")
     events = shop.events.filter(~late)
-    model = fit(shop.catalog, orders=orders, events=events)
+    model = fit(shop.catalog, orders=orders, events=events, config=settings)
     with stored_study(model.version) as whole:
         protocol = CatalogProtocol.of(whole)
         assert protocol.held_out == usual.held_out
@@ -69,7 +73,9 @@ def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_
 def test_random_links_score_at_chance(shop):
     links = pl.DataFrame(random_pairs(shop, 2500), ["item_id", "other_id"]).with_columns(relation=pl.lit("co_purchase"))
     result = evaluate(fit(shop.catalog, links=links), methods=["chance"])
-    assert all(ndcg(result, name) < 0.07 for name in METHODS)
+    assert all(ndcg(result, name, "as_bought") < 0.07 for name in METHODS)
+    # Behind the gate there are few candidates, so even chance scores well, and no method may do much better.
+    assert all(ndcg(result, name) < ndcg(result, "chance") + 0.06 for name in METHODS)
 
 
 def test_baselines_get_our_filters_except_as_bought(demo_pipeline):

@@ -1,5 +1,3 @@
-from contextlib import contextmanager
-
 import numpy as np
 import polars as pl
 import pytest
@@ -10,28 +8,23 @@ from polars.testing import assert_frame_equal
 
 import eccr
 from eccr import sparse
-from eccr.engines import workspace
 from eccr.errors import ConfigError
 from eccr.paper.datasets import TASKS, build_datasets
 from eccr.paper.hiding import among, as_matrix, as_pairs
 from eccr.paper.negatives import draw_negatives
 from eccr.paper.splits import split_pairs, stratified_sample
-from eccr.paper.study import Study
-from eccr.store.shops import stored_shop
+from eccr.paper.study import Study, stored_study
 
 
-@contextmanager
-def pipeline_of(model):
-    shop, config = stored_shop(model.version)
-    with workspace(config.behaviour) as (engine, scratch):
-        yield Study(shop, config, engine, scratch)
+def study_of(model):
+    return stored_study(model.version)
 
 
 @pytest.fixture(scope="module", params=["links", "orders"])
 def datasets(request):
     catalog, links = planted_shop()
     model = eccr.fit(catalog, links=links) if request.param == "links" else eccr.demo()
-    with pipeline_of(model) as study:
+    with study_of(model) as study:
         yield build_datasets(study)
 
 
@@ -132,7 +125,7 @@ def test_nothing_held_out_is_in_a_training_row_or_a_visible_graph(datasets):
 
 def test_the_same_seed_gives_the_same_datasets(datasets):
     study = datasets.study
-    again = build_datasets(Study(study.shop, study.config, study.counter.engine, study.counter.scratch))
+    again = build_datasets(Study(study.shop, study.config, study.knowledge, study.counter))
     for task in TASKS:
         assert_frame_equal(getattr(again, task), getattr(datasets, task))
 
@@ -163,14 +156,14 @@ def test_a_small_shop_lowers_the_bar_for_unseen_anchors():
     catalog, links = planted_shop(devices=3)
     catalog = catalog.filter(pl.col("title").str.contains("Black|Red"))
     links = links.filter(pl.all_horizontal(pl.col("item_id", "other_id").is_in(catalog["item_id"].implode())))
-    with pipeline_of(eccr.fit(catalog, links=links)) as study:
+    with study_of(eccr.fit(catalog, links=links)) as study:
         datasets = build_datasets(study)
     assert datasets.fewest_complements < 10
     assert len(datasets.recommendation.filter(split="train")) > len(datasets.pairs) / 3
 
 
 def test_a_shop_without_history_has_empty_datasets(tmp_path):
-    with pipeline_of(eccr.fit(planted_shop()[0])) as study:
+    with study_of(eccr.fit(planted_shop()[0])) as study:
         datasets = build_datasets(study)
         datasets.write(tmp_path)
     assert datasets.statistics().select(pl.sum_horizontal(TASKS).sum()).item() == 0

@@ -62,9 +62,9 @@ def test_the_table_is_every_products_list(catalog, rows, changes, k, row_group):
             take(step, model, lists)
             model.recommend("p0")  # so that it follows the changes one by one, unlike the fresh model below
         expected = [
-            (f"p{item}", rank, entry.item_id, entry.score, entry.basis, entry.reason, f"Title of p{item}", entry.title)
+            (f"p{item}", rank, e.item_id, e.score, e.basis, e.reason, f"Title of p{item}", e.title, e.confidence)
             for item in range(COUNT)
-            for rank, entry in enumerate(model.recommend(f"p{item}", k), 1)
+            for rank, e in enumerate(model.recommend(f"p{item}", k), 1)
         ]
         assert load(folder).table(k).rows() == expected
         assert all(model.stock[row[2]] for row in expected)

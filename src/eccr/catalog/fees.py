@@ -28,6 +28,10 @@ def _till_lines(products: pl.DataFrame, tokens: pl.DataFrame) -> pl.Series:
 
 def find_fees(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettings) -> Flags:
     """Short titles that end in the name of a service and name no good: "Next day delivery", not "Shipping box"."""
+    # "Shipping Protection by Orlo (Loss, Theft)" is named before its maker and its details.
+    ends = (pl.col("mark") | (pl.col("word") == "by")).cum_sum().over("row") > 0
+    opening = find_phrases(tokens.filter(~ends), [name for name in listed("services") if " " in name])
+    tokens = tokens.filter(~ends | ~pl.col("row").is_in(opening["row"].implode()))
     numbered = tokens.with_columns(numbered=neighbour("word", 1).str.contains(r"^\d{1,2}$").fill_null(False))
     words = numbered.filter(pl.col("word").str.contains(r"^\p{L}")).filter(pl.len().over("row") <= _LONGEST_TITLE)
     words = words.with_columns(after=pl.int_range(pl.len()).reverse().over("row"), words=pl.len().over("row"))

@@ -24,7 +24,7 @@ _SAID_BY = {
     "label": "People labelled this pair",
     "teacher": "The teacher judged this pair",
     "merchant": "The shop marked this pair",
-    "orders": "In the shop's orders one comes free with the other, so this pair counts",
+    "orders": "One comes free with the other in the shop's orders, which marks this pair",
 }
 
 

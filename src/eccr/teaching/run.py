@@ -170,7 +170,7 @@ def _publish(root: Path, taught: Taught) -> None:
 
 
 def _gain(taught: Taught, desk: Desk) -> str:
-    products, relations, pairs = taught.knowledge.tables().values()
+    products, relations, pairs = taught.knowledge.products, taught.knowledge.relations, taught.knowledge.pairs
     return (
         f"The teacher has labelled {count(products['kind'].count(), 'product')} with "
         f"{count(products['kind'].drop_nulls().n_unique(), 'kind')}, stated "

@@ -95,11 +95,7 @@ class Overview:
             .when(~pl.col("is_product"))
             .then(pl.lit("It is a fee or a service, not a product"))
             .when(pl.col("item").is_in(self.bought["item"].unique().implode()))
-            .then(
-                pl.lit(
-                    "What it was bought with is of its own kind, does not fit it, is not for sale, or met it by chance"
-                )
-            )
+            .then(pl.lit("Nothing that it was bought with makes a sensible pair that fits and is for sale"))
             .when(pl.col("kind_name").is_null())
             .then(pl.lit("It was never bought with anything, and its title does not tell its kind"))
             .otherwise(pl.lit("It was never bought with anything, and nothing here is known to go with its kind"))
