@@ -38,7 +38,7 @@ def in_blocks(
     slices = [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
     pool = ThreadPoolExecutor(THREADS)
     try:
-        for part, result in zip(slices, pool.map(work, slices), strict=True):
+        for part, result in zip(slices, (pool.map if slices[1:] else map)(work, slices), strict=True):
             if advance:
                 advance(part.stop - part.start)
             yield result

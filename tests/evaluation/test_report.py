@@ -42,7 +42,7 @@ def opened(browser):
 def camp():
     titles = {"tent": TITLE, "pegs": "Steel tent pegs", "lamp": "Oil lamp", "wick": "Lamp wick", "post": "Postage"}
     catalog = pl.DataFrame({"item_id": [*titles, "odd"], "title": [*titles.values(), "Zq 17"]})
-    pairs = [("tent", "pegs"), ("lamp", "wick")] * 5
+    pairs = [("tent", "pegs"), ("lamp", "wick")] * 20
     orders = pl.DataFrame({"order_id": range(len(pairs)), "item_id": pairs}).explode("item_id")
     catalog = catalog.with_columns(available=pl.col("item_id") != "wick")
     return fit(catalog, orders=orders, config={"kinds": {"products": {"tent": KIND}}})

@@ -106,7 +106,8 @@ export async function recommendations(query) {
 }
 
 export function card(entry, rank, note, ...actions) {
-  const score = h("span.score", { title: "Score, from 0 to 1" }, entry.score.toFixed(2));
+  const sure = { title: "The chance that a shopper finds the pair sensible" };
+  const score = entry.confidence != null && h("span.score", sure, `${Math.round(100 * entry.confidence)}%`);
   return h(
     "article.card",
     { "data-id": entry.item_id },
