@@ -28,6 +28,8 @@ FREE, HARMFUL = (
     {"base", "supplied", "known"},
     {
         "at_odds",
+        "anchor_by_model",
+        "same_head",
         "stray",
         "namesakes",
         "guessed",
@@ -42,6 +44,8 @@ FREE, HARMFUL = (
 # The labelled shops with orders have large baskets, so they hold hardly any pair that dominates a product's sales.
 # These floors keep such pairs passing where no table knows the trade.
 FLOORS = {"dominant": 4.5, "dominant_unknown": 6.5, "kind_share_unknown": 7.0}
+# A key takes a part that states no model to fit anything, and a shopper does not.
+CEILINGS = {"model_unproven": -1.8}
 
 
 def is_good(pairs: pl.DataFrame, shop: Path) -> pl.Series:
@@ -107,10 +111,8 @@ def fitted(pairs: pl.DataFrame) -> dict[str, dict[str, float]]:
     names = [name for name in pairs.columns if name not in ("related", "rank", "good", "setting", "shop")]
     place = 1 / (1 + pl.col("rank") / SHOWN)
     pairs = pairs.with_columns(weight=place / place.sum().over("shop", "setting"))
-    bounds = [
-        (None, None) if name in FREE else (None, 0) if name in HARMFUL else (FLOORS.get(name, 0), None)
-        for name in names
-    ]
+    limits = dict.fromkeys(FREE, (None, None)) | {name: (None, CEILINGS.get(name, 0)) for name in HARMFUL}
+    bounds = [limits.get(name, (FLOORS.get(name, 0), None)) for name in names]
 
     def one_model(rows: pl.DataFrame) -> dict[str, float]:
         table, good = rows.select(names).to_numpy(), rows["good"].to_numpy()

@@ -23,6 +23,7 @@ _DOUBTS = {
     "open": 0.8,  # "chain whip", if the table lacks whips
     "apart": 0.9,
     "inflected": 0.8,  # stems run words together, such as Spanish "plato" and "plata"
+    "by_chance": 0.15,  # English "cat" has the stem of Portuguese "cato"
 }
 # Shares of a catalog's words in no known language. Brands reach the first; at the second, short names are chance.
 _STRANGE = (0.45, 0.7)

@@ -170,6 +170,7 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
         ),
         on=["start", "end"],
     )
+    inflected = pl.col("word") != pl.col("spelt")
     side = 1 if grammar.head == "first" else -1
     return found.select(
         *("row", "number", "weak", "usual", "length", "apart", "aside", "name", "said", "phrase", "stem"),
@@ -177,5 +178,9 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
         order=pl.col("clause").cast(pl.Int64) * len(words) + side * pl.col("at"),
         dull=pl.col("dull") & (pl.col("length") == 1),
         open=pl.col("open") & (language == ENGLISH),
-        inflected=pl.col("word") != pl.col("spelt"),
+        inflected=inflected,
+        by_chance=inflected
+        & (pl.col("length") == 1)
+        & (pl.col("stem").str.len_chars() <= _SHORTEST_HEAD)
+        & in_dictionary(pl.col("word")),
     )

@@ -19,7 +19,7 @@ _FEW_KINDS = 15
 _RELATED = 0.5  # a related kind in the range counts so much of one in the same trade
 _NEARBY = 0.15  # a related name in the product's own texts counts as that share
 _SAME_NEARBY, _TRADE_NEARBY = 3, 0.5  # and so do, beside it, a name of the same kind and one of the same trade
-_WEAK_SENSE, _LONGER = 0.3, 8.0  # how likely a sense is, if its name is weak, and for each further word of its name
+_WEAK_SENSE, _LONGER = 0.4, 8.0  # how likely a sense is, if its name is weak, and for each further word of its name
 _PRIOR_PRODUCTS = 4  # what is usual holds for a label or a word, until more products than this speak
 _USUALLY_HEAD = 0.6  # a name that is the head of this share of its titles is never passed over
 _USUAL_TITLE, _WEAK_CLAIM = (
@@ -92,7 +92,7 @@ def _meant(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
     weights = np.where(weak, _WEAK_SENSE, 1 + usual) * _LONGER ** lengths.clip(None, 4) * chance
 
     def senses(support: np.ndarray) -> np.ndarray:
-        likely = weights * (0.01 + support + _SAME_NEARBY * breadth[kinds]) ** 1.5
+        likely = weights * (0.01 + support + _SAME_NEARBY * breadth[kinds]) ** 2
         return np.asarray(likely / np.bincount(places, likely)[places])
 
     away, home = np.where(weak, np.c_[list(_WEAK)], np.where(lengths > 1, np.c_[list(_PHRASE)], np.c_[list(_WORD)]))

@@ -75,6 +75,13 @@ class Relations:
         return sparse.matrix(names["number"], names["names"].rank("dense"), 1, (self.width, len(names) + 1))
 
     @cached_property
+    def heads(self) -> np.ndarray:
+        """One number for the kinds whose names end alike, as "plates" and "side plates" do."""
+        heads = np.zeros(self.width + 1, np.int32)
+        heads[self.names["number"]] = self.names["kind"].str.extract(r"(\S+)$").rank("dense")
+        return heads
+
+    @cached_property
     def company(self) -> Matrix:
         """Unit rows, whose dot product says how far two kinds go with the same things."""
         return sparse.unit_rows((self.wanted + self.wanted.T).tocsr().sign(), slack=2)

@@ -17,6 +17,7 @@ FILES = {"products": "products.csv", "relations": "kinds.csv", "pairs": "pairs.c
 SENTENCES = "reasons.po"
 _SCHEMAS = {"products": PRODUCTS, "relations": RELATIONS, "pairs": PAIRS}
 _REQUIRED = {"products": ["item_id"], "relations": ["kind", "other_kind"], "pairs": ["item_id", "other_id", "good"]}
+_LONGEST_WHY = 200
 _OWN_GUESSES = ["shipped", "student", "orders", "config"]  # each fit makes them again
 
 
@@ -28,7 +29,7 @@ def checks(name: str, table: pl.DataFrame) -> pl.Series:
     return pl.Series("check", [f"x{zlib.crc32(text.encode()):08x}" for text in texts], pl.String)
 
 
-def kind_names(column: str) -> pl.Expr:
+def _kind_names(column: str) -> pl.Expr:
     return pl.col(column).str.to_lowercase().str.replace_all(r"[_\s]+", " ").str.strip_chars().replace("unknown", None)
 
 
@@ -55,7 +56,12 @@ def _read(path: Path, name: str) -> pl.DataFrame:
         # A written purpose belongs to its kind, and must not stay behind where a row's `other_kind` was changed.
         written = pl.concat(shipped.translation(code)["purpose"] for code in shipped.languages()).implode()
         rows = rows.with_columns(pl.when(~pl.col("why").is_in(written) | (pl.col("source") == "teacher")).then("why"))
-    kinds = [kind_names(column) for column in ("kind", "other_kind") if column in schema]
+    if "why" in schema and len(long := rows["why"].filter(rows["why"].str.len_chars() > _LONGEST_WHY)):
+        raise InputError(f"{path}: a why can have at most {_LONGEST_WHY} characters, unlike {long[0][:60]!r}.")
+    rows = rows.with_columns(
+        pl.col(column).str.replace_all(r"\s+", " ") for column in ("fits", "set", "why") if column in schema
+    )
+    kinds = [_kind_names(column) for column in ("kind", "other_kind") if column in schema]
     return rows.with_columns(*kinds).select(*schema)
 
 

@@ -58,7 +58,7 @@ def relations() -> pl.DataFrame:
     table = kinds().select("kind", other_kind="goes_with").explode("other_kind").drop_nulls()
     other = pl.col("other_kind")
     return table.with_columns(
-        other.str.strip_chars_end("*?"), same_set=other.str.ends_with("*"), sure=~other.str.ends_with("?")
+        other.str.strip_chars_end("*?"), same_set=other.str.ends_with("*"), sure=~other.str.contains("?", literal=True)
     )
 
 

@@ -69,13 +69,15 @@ def gate_features(
         "fit": fit,
         "agree": agree,
         "other_range": ranged & ~named & ~branded & ~supplied,
-        "model_unproven": (profiles.by_model[items] | profiles.by_model[others]) & ~agree & ~supplied,
+        "model_unproven": profiles.by_model[others] & ~agree & ~branded & ~supplied,
+        "anchor_by_model": profiles.by_model[items] & ~agree & ~supplied,
         "size_unproven": (sparse.overlaps(profiles.sized, profiles.sized, items, others)[1] >= 0) & ~agree & ~supplied,
         "at_odds": fits.at_odds(lists, others),
         "alike": likeness**2 * ~supplied,
         "namesakes": (sparse.overlaps(relations.namesakes, relations.namesakes, mine.clip(0), theirs.clip(0))[1] >= 0)
         * known
         * ~supplied,
+        "same_head": (relations.heads[mine] == relations.heads[theirs]) * known * ~supplied,
         "same_type": (profiles.types[items] >= 0) & (profiles.types[items] == profiles.types[others]) & ~supplied,
         "link": together.is_link,
         "bought": particular,

@@ -12,7 +12,7 @@ _DOUBTS = {
     "other_sure": "It is unsure what the product is (perhaps: {theirs}).",
     "at_home": "One of the two is of a trade that the shop hardly has, so its kind may be misread.",
     "guessed": "A kind is only guessed from products with like titles.",
-    "model_unproven": "One of them works only with some models, and nothing shows that they fit.",
+    "model_unproven": "The product works only with some models, and nothing shows that it fits.",
     "size_unproven": "They must agree in size, and nothing shows that they do.",
     "namesakes": "Their kinds go by the same name, so one may replace the other.",
     "stray": "One of the two is read as another kind than the products that it is filed with.",
