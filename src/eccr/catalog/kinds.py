@@ -63,6 +63,11 @@ class Kinds:
         return shipped.marked(self.general, mark).to_numpy()
 
 
+def _opinion(names: pl.Series, numbers: Ints, sureness: np.ndarray) -> pl.DataFrame:
+    named = pl.Series(np.where(sureness >= _NAMED, numbers, -1)).replace(-1, None)
+    return pl.DataFrame({"kind": names.gather(named), "sureness": sureness})
+
+
 @dataclass(frozen=True)
 class Reading:
     """What the shipped names say of some products, and what the student may see of them."""
@@ -79,9 +84,7 @@ class Reading:
 
     @cached_property
     def best(self) -> pl.DataFrame:
-        numbers, sureness = likeliest(self.belief)
-        named = pl.Series(np.where(sureness >= _NAMED, numbers, -1)).replace(-1, None)
-        return pl.DataFrame({"kind": shipped.kinds()["kind"].gather(named), "sureness": sureness})
+        return _opinion(shipped.kinds()["kind"], *likeliest(self.belief))
 
     @cached_property
     def words(self) -> pl.DataFrame:
@@ -103,8 +106,8 @@ class Students:
         sure = reading.best.select(pl.when(pl.col("sureness") >= _EXAMPLE).then("kind")).to_series()
         given = supplied.select(pl.when(pl.col("source").is_in(_TEACHING_SOURCES)).then("kind")).to_series()
         return cls(
-            Student.taught(reading.words, sure),
-            Student.taught(reading.words_and_kinds, given) if given.count() else None,
+            Student.taught(reading.words, sure, shipped.kinds()["kind"]),
+            Student.taught(reading.words_and_kinds, given, numbered(given)[1]) if given.count() else None,
             frozenset(reading.labels.filter(pl.len().over("label") > max(len(sure) / 2, 1))["label"]),
         )
 
@@ -135,13 +138,16 @@ def settle_kinds(reading: Reading, students: Students, supplied: pl.DataFrame) -
     table = pl.DataFrame({"kind": filed}).with_columns(sureness=pl.lit(_LABEL, pl.Float32), source=pl.lit("shipped"))
     table = overruled(table, read, "shipped", read["kind"].is_not_null())
     unsure = reading.words.filter(read["sureness"].gather(reading.words["row"]) < _BY_LIKENESS / 2)
-    alike = students.of_readings.guess(unsure, size).with_columns(pl.col("sureness") * _BY_LIKENESS)
+    alike = _opinion(students.of_readings.names, *likeliest(_BY_LIKENESS * students.of_readings.votes(unsure, size)))
     table = overruled(table, alike, "student", alike["sureness"] > table["sureness"].clip(_NAMED))
     if students.of_supplied:
-        rival = read["sureness"].to_numpy() / (1 + students.of_supplied.kinds.count() / _FEW_EXAMPLES) ** 3
-        taught = students.of_supplied.guess(reading.words_and_kinds, size, rival)
-        taught = taught.with_columns(pl.col("sureness") * _SUPPLIED)
-        table = overruled(table, taught, "student", taught["sureness"] >= _NAMED)
+        rival = read["sureness"].to_numpy() / (1 + (students.of_supplied.kinds >= 0).sum() / _FEW_EXAMPLES) ** 3
+        votes = _SUPPLIED * students.of_supplied.votes(reading.words_and_kinds, size, rival)
+        best = sparse.best_columns(votes)
+        taught = _opinion(
+            students.of_supplied.names, best, sparse.values_at(votes, np.arange(size, dtype=np.int32), best)
+        )
+        table = overruled(table, taught, "student", taught["kind"].is_not_null())
     given = supplied.with_columns(pl.col("sureness").fill_null(_SUPPLIED))
     table = overruled(table, given, given["source"], given["kind"].is_not_null())
 

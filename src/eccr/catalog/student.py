@@ -8,7 +8,8 @@ import polars as pl
 
 from eccr import sparse
 from eccr.catalog.terms import TermIndex
-from eccr.catalog.words import numbered, terms
+from eccr.catalog.words import terms
+from eccr.sparse import Ints, Matrix
 
 _EXAMPLES = 8  # that vote on each product
 _SHARPNESS = 3  # an example half as near has an eighth of the say
@@ -37,22 +38,20 @@ def student_terms(tokens: pl.DataFrame, labels: pl.DataFrame, readings: pl.Serie
 @dataclass(frozen=True)
 class Student:
     index: TermIndex
-    kinds: pl.Series  # null for a product that is no example
+    names: pl.Series
+    kinds: Ints  # in `names`; -1 for a product that is no example
 
     @classmethod
-    def taught(cls, seen: pl.DataFrame, kinds: pl.Series) -> Self:
+    def taught(cls, seen: pl.DataFrame, kinds: pl.Series, names: pl.Series) -> Self:
         examples = seen.filter(kinds.is_not_null().gather(seen["row"]))
-        return cls(TermIndex.of(examples, len(kinds), least=1), kinds)
+        numbers = kinds.replace_strict(names, pl.int_range(len(names), eager=True), default=-1)
+        return cls(TermIndex.of(examples, len(kinds), least=1), names, sparse.ints(numbers))
 
-    def guess(self, seen: pl.DataFrame, size: int, rival: np.ndarray | float = 0) -> pl.DataFrame:
-        """Each product's `kind` and `sureness`. A `rival` opinion counts as an example of that weight."""
+    def votes(self, seen: pl.DataFrame, size: int, rival: np.ndarray | float = 0) -> Matrix:
+        """Products x `names`: the chance of each kind. A `rival` opinion counts as an example of that weight."""
         held = self.index.holding(seen, size)
         strange = np.bincount(seen["row"], minlength=size) - np.diff(held.indptr)
         near = self.index.nearest(self.index.weighted(held, _STRANGE * strange), _EXAMPLES)
-        numbers, names = numbered(self.kinds)
-        shape = size, max(len(names), 1)
-        votes = sparse.matrix(sparse.row_numbers(near), numbers.to_numpy()[near.indices], near.data**_SHARPNESS, shape)
-        votes = sparse.scale_rows(votes, 1 / (sparse.row_sums(votes) + _FAR**_SHARPNESS + rival))
-        best = sparse.best_columns(votes)
-        sureness = sparse.values_at(votes, np.arange(size, dtype=np.int32), best)
-        return pl.DataFrame({"kind": names.gather(pl.Series(best).replace(-1, None)), "sureness": sureness})
+        shape = size, len(self.names)
+        votes = sparse.matrix(sparse.row_numbers(near), self.kinds[near.indices], near.data**_SHARPNESS, shape)
+        return sparse.scale_rows(votes, 1 / (sparse.row_sums(votes) + _FAR**_SHARPNESS + rival))
