@@ -108,8 +108,10 @@ def test_the_shop_s_trade_settles_a_word_s_sense():
 
 def test_a_title_that_names_nothing_is_read_from_the_rest_or_left_unknown():
     said = {"product_type": "Beanies", "categories": "Wear > Beanies", "description": "A warm beanie."}
+    # Descriptions count in a shop whose titles bear them out.
+    described = [(f"{maker} Wool Scarf", {"description": "A long scarf."}) for maker in "ABCDEF"]
     for column, text in said.items():
-        model = fitted(("Kaycee", {column: text}), "Greta", "Wool Scarf", "Leather Gloves")
+        model = fitted(("Kaycee", {column: text}), "Greta", *described, "Leather Gloves")
         assert (model.product("Kaycee").kind, model.product("Greta").kind) == ("hat", None)
 
 

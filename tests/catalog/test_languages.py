@@ -5,7 +5,7 @@
 import pytest
 from catalog.shops import fitted, listed, orders
 
-KINDS = ["tent", "sleeping bag", "dog lead", "dog collar", "shampoo", "conditioner"]
+KINDS = ["tent", "sleeping bag", "dog lead", "pet collar", "shampoo", "conditioner"]
 TITLES = {
     "de": "Kuppelzelt für 2 Personen|Daunenschlafsack Polar|Hundeleinen aus Leder|Hundehalsband rot|Shampoo für trockenes Haar|Haarspülung mit Arganöl",
     "fr": "Tente de camping 2 places|Sac de couchage en duvet|Laisses pour chien en cuir|Collier rouge pour chien|Shampooing cheveux secs|Après-shampooing à l'argan",

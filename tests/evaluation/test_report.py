@@ -45,7 +45,8 @@ def camp():
     pairs = [("tent", "pegs"), ("lamp", "wick")] * 20
     orders = pl.DataFrame({"order_id": range(len(pairs)), "item_id": pairs}).explode("item_id")
     catalog = catalog.with_columns(available=pl.col("item_id") != "wick")
-    return fit(catalog, orders=orders, config={"kinds": {"products": {"tent": KIND}}})
+    config = {"kinds": {"products": {"tent": KIND}}}
+    return fit(catalog, orders=orders, config=config)
 
 
 def test_the_report_draws_its_charts_offline_and_fits_a_phone(opened, demo_result, demo_report):

@@ -59,7 +59,7 @@ def test_a_supplied_fit_is_worded_only_where_the_catalog_bears_it_out(tmp_path):
     products = (
         "item_id,kind,fits\nZorbel K40,zorbel,port:K40\nQuintor K40,quintor,port:K40\nQuintor Plain,quintor,port:K40"
     )
-    model = eccr.fit(shop, knowledge=folder(tmp_path / "k", products))
+    model = eccr.fit(shop, knowledge=folder(tmp_path / "k", products), config={"reasons": {"language": "en"}})
     said = {entry.item_id: "K40" in entry.reason for entry in model.recommend("Zorbel K40")}
     assert said == {"Quintor K40": True, "Quintor Plain": False}
 

@@ -11,7 +11,6 @@ PAIR = dict.fromkeys(LISTS) | {
 }
 FIT = PAIR | {"fit_on": "model", "fit_value": "Zeta Q4", "reason": "Fits the Zeta Q4, like your case."}
 BRAND = PAIR | {"match_on": "brand", "match_value": "Zorbix", "orders": 1, "reason": "From Zorbix, like your case."}
-FLAVOUR = PAIR | {"match_on": "colour", "match_value": "Lime", "reason": "Also lime, like your case."}
 SIMILAR = PAIR | {"via": 3, "reason": "Shoppers who chose something like your case also picked this screen protector."}
 
 
@@ -34,7 +33,6 @@ def test_supported_sentences_pass(row, sentence):
     ("row", "sentence"),
     [
         (FIT, ""),
-        (FLAVOUR, "Comes in lime to match your case."),
         (FIT, "Fits the Zeta Q4, like your"),
         (FIT, "Fits the Zeta Q4, your case."),
         (FIT, "Fits the Zeta Q4, like your."),

@@ -5,7 +5,6 @@ import numpy as np
 import polars as pl
 import pytest
 from catalog.shops import demo
-from eccr.ranking.kind_links import members
 
 from eccr import sparse
 from eccr.language_model.job import Job
@@ -69,7 +68,7 @@ def test_dated_orders_teach_from_before_the_period_that_judges():
 def test_near_twins_keep_their_places():
     lists = demo().version.table("lists")
     with stored_study(demo().version) as whole:
-        thirds = members(sparse.ints(np.arange(whole.size) % 3), 3)
+        thirds = sparse.matrix(np.arange(whole.size), np.arange(whole.size) % 3, 1, (whole.size, 3))
         whole.understanding = replace(whole.understanding, traits=thirds)
         backwards = scoring(lambda items, others: np.arange(others.size).reshape(others.shape) * 1.0)
         changed, _ = rerank(lists, sparse.ints(lists["list"].unique()), whole, backwards, 1, 60)

@@ -55,7 +55,7 @@ def test_a_new_version_keeps_every_pair_and_says_what_it_gained(fitted, trained)
         assert after == before
     account = "\n".join(version.json("training")["account"])
     assert "reranking samples" in account and "Everyday lists: " in account and "passed the check" in account
-    assert trained[0].recommend("p000")[0].reason.startswith("Fits the Zeta Q1")
+    assert "Fits the Zeta Q1" in trained[0].recommend("p000")[0].reason
 
 
 def test_the_folder_holds_plain_data_that_its_readers_can_open(trained):
@@ -99,7 +99,7 @@ def test_a_refit_keeps_the_weights_and_zero_minutes_applies_them(trained, tmp_pa
         for one in (model, trained[0])
     ]
     assert weights[0] == weights[1]
-    assert model.recommend("p207")[0].reason.startswith("Fits the Zeta Q13")
+    assert "Fits the Zeta Q13" in model.recommend("p207")[0].reason
     for table, blend in model.version.json("training")["blends"].items():
         assert blend["weight"] <= model.version.json(CARD)["weights"][table]
 

@@ -26,9 +26,10 @@ def test_a_co_purchase_is_no_pass_and_knowledge_needs_no_purchase():
     assert camping().table().filter(item_id="Tent")["confidence"].to_list() == [entry.confidence for entry in entries]
 
 
-def test_one_threshold_brings_the_long_lists_back_behind_the_sensible_pairs():
+def test_one_threshold_brings_the_long_lists_back():
     entries = fitted(*CAMPING, orders=orders(*BASKETS), config={"lists": {"min_confidence": 0}}).recommend("Tent")
-    assert [entry.confidence >= 0.5 for entry in entries] == [True] * 3 + [False] * 2
+    assert len(entries) == 5 and entries[0].item_id == "Sleeping Bag"
+    assert {entry.item_id for entry in entries if entry.confidence < 0.5} == {"Lipstick", "Bananas"}
 
 
 def test_explain_gives_the_confidence_and_what_it_lacked():
@@ -110,3 +111,9 @@ def test_the_ranker_learns_what_sells_together_in_this_shop():
         catalog(*tents, *old, *new), orders=pl.DataFrame(lines, ["order_id", "item_id", "date"], orient="row")
     ).table(3)
     assert table.filter(pl.col("item_id").is_in(tents))["recommended_id"].is_in(new).mean() > 0.9
+
+
+def test_one_shared_word_does_not_make_two_products_twins():
+    pair = ["Alva Zorbel Classic", "Zorbel Drelk Cartridges"]
+    model = fitted(*pair, "Tent", "Vase", orders=orders(*[pair] * 20, *[["Tent"], ["Vase"]] * 20))
+    assert listed(model, pair[0]) == pair[1:]

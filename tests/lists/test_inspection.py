@@ -47,7 +47,8 @@ def test_the_catalog():
     assert "pattern" in kinds["handbag"]["important"]
     assert len(report["fit"]["models"]) == 8
     assert report["fit"]["columns"] == [
-        {"column": "pod_system", "products": 42, "values": ["Piccolo", "Rondo", "Vesuvo"]}
+        {"column": "connector", "products": 4, "values": ["usb-c"]},
+        {"column": "pod_system", "products": 42, "values": ["Piccolo", "Rondo", "Vesuvo"]},
     ]
     assert [row["item_id"] for row in report["left_out"]["products"]] == ["carrier-bag", "postage"]
     assert all(read_config(tomllib.loads(line)) != eccr.Config() for line in overrides(report))

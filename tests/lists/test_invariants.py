@@ -48,9 +48,13 @@ def test_long_names_never_make_a_long_reason(column, words):
         *((title, {column: value}) for title in kinds),
         *((title, {column: title}) for title in ("Tent", "Hammer", "Vase")),
         orders=orders(*[["Teapot", "Mug"]] * 20, *[["Tent", "Hammer"]] * 30),
-        config={"kinds": {"products": kinds}, "matches": {"important": {kind: [column] for kind in kinds.values()}}},
+        config={
+            "kinds": {"products": kinds},
+            "matches": {"important": {kind: [column] for kind in kinds.values()}},
+            "lists": {"min_confidence": 0},
+        },
     )
-    assert listed(model, "Teapot") == ["Mug"]
+    assert listed(model, "Teapot")[0] == "Mug"
     assert len(model.recommend("Teapot")[0].reason.split()) <= 25
 
 

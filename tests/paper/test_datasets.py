@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import numpy as np
 import polars as pl
 import pytest
@@ -16,8 +18,10 @@ from eccr.paper.splits import split_pairs, stratified_sample
 from eccr.paper.study import Study, stored_study
 
 
-def study_of(model):
-    return stored_study(model.version)
+@contextmanager
+def study_of(model):  # holds the model, whose temporary folder goes with it
+    with stored_study(model.version) as study:
+        yield study
 
 
 @pytest.fixture(scope="module", params=["links", "orders"])

@@ -224,7 +224,7 @@ def test_no_view_is_wider_than_a_phone(page, server):
         f"product?id={PHONE}": ".kept-out",
         f'cart?ids=["{PHONE}"]': ".cart",
         "rules": ".rules",
-        "export": ".account",
+        "export": ".account li",
         "labelling": ".pair",
         "results": "table",
     }.items():

@@ -21,6 +21,7 @@ _DOUBTS = {
     "aside": 0.35,  # "case with strap"
     "dull": 0.35,  # "cream", "glass" and "DDR5" mostly describe
     "open": 0.8,  # "chain whip", if the table lacks whips
+    "modifies": 0.35,  # a weak name before another good, as in "head tube badge"
     "apart": 0.9,
     "inflected": 0.8,  # stems run words together, such as Spanish "plato" and "plata"
     "by_chance": 0.15,  # English "cat" has the stem of Portuguese "cato"

@@ -11,6 +11,7 @@ from eccr.knowledge.shipped import ENGLISH
 
 _SHORTEST_HEAD, _SHORTEST_MODIFIER = 3, 3  # letters, of a compound's parts
 _WIDEST_GAP = 4  # words
+_MOSTLY_A_GOOD = 0.5  # of a word's uses
 _LINKING_ENDS = ("", "s", "e", "n", "en", "es", "er")  # "Hund-e-leine"
 
 
@@ -20,9 +21,14 @@ def _names(language: str) -> pl.DataFrame:
     table = shipped.translation(language).join(shipped.kinds().select("kind", "number"), on="kind")
     table = table.select("number", name="names", first=pl.col("names").list.first()).explode("name").drop_nulls()
     name = pl.col("name")
-    return table.select(
+    names = table.select(
         "number", name.str.strip_suffix("?"), weak=name.str.ends_with("?"), usual=name == pl.col("first")
-    ).sort("number", "name")
+    )
+    if shipped.languages()[language].head == "first":
+        # A specialist shop leaves its trade unsaid, and writes "funda" for "funda de móvil".
+        bare = names.with_columns(name.str.extract(r"^(\p{L}{4,}) "), weak=True, usual=False).drop_nulls()
+        names = pl.concat([names, bare]).unique(["number", "name"], keep="first")
+    return names.sort("number", "name")
 
 
 def _linking(language: str) -> frozenset[str]:
@@ -30,11 +36,12 @@ def _linking(language: str) -> frozenset[str]:
 
 
 def _stemmed(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
-    algorithm = shipped.languages()[language].stemmer
-    if algorithm is None:
+    grammar = shipped.languages()[language]
+    if grammar.stemmer is None:
         return tokens.with_columns(stem="word")
     forms = tokens["written"].unique()
-    cut = pl.Series(Stemmer.Stemmer(algorithm, 0).stemWords(forms.str.to_lowercase().to_list()), dtype=pl.String)
+    singular = forms.str.to_lowercase().str.strip_suffix(grammar.plural)
+    cut = pl.Series(Stemmer.Stemmer(grammar.stemmer, 0).stemWords(singular.to_list()), dtype=pl.String)
     plain = pl.select(folded(pl.lit(cut)).str.replace_all("ı", "i")).to_series()
     return tokens.with_columns(stem=pl.col("written").replace_strict(forms, plain, return_dtype=pl.String))
 
@@ -121,6 +128,8 @@ def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
         dull=word.is_in(dull) | word.str.contains(r"\d"),
         open=((neighbour("clause", 1) == pl.col("clause")) & after.str.contains(r"^\p{L}{3,}$") & ~after.is_in(dull)),
     )
+    goods = shipped.goods().filter(pl.col("share") >= _MOSTLY_A_GOOD)["word"].implode()
+    tokens = tokens.with_columns(modifies=(pl.col("open") & after.is_in(goods)).fill_null(False))
     kept = ~pl.col("mark") & (~word.is_in(_linking(language)) if language != ENGLISH else True)
     words = _split(_stemmed(tokens.filter(kept), language), language)
     at = pl.int_range(pl.len())
@@ -159,7 +168,7 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     # Words that stand apart can make a name of the same head more exact: "road bike winter inner tube".
     heads = outer.select(at="start" if grammar.head == "first" else "end", whole=pl.col("end") - pl.col("start") + 1)
     found = found.join(heads, on="at").filter(pl.col("length") >= pl.col("whole") + pl.col("apart"))
-    found = found.hstack(words.select("clause", "dull", "open", "place")[found["at"]])
+    found = found.hstack(words.select("clause", "dull", "open", "modifies", "place")[found["at"]])
     found = found.drop("name").hstack(_names(language)[found["name"]])
     places = found.select("start", "end").unique()
     spelt = places.with_columns(at=pl.int_ranges("start", pl.col("end") + 1)).explode("at").drop_nulls()
@@ -178,6 +187,7 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
         order=pl.col("clause").cast(pl.Int64) * len(words) + side * pl.col("at"),
         dull=pl.col("dull") & (pl.col("length") == 1),
         open=pl.col("open") & (language == ENGLISH),
+        modifies=pl.col("modifies") & pl.col("weak") & (language == ENGLISH),
         inflected=inflected,
         by_chance=inflected
         & (pl.col("length") == 1)

@@ -45,7 +45,7 @@ class Student:
     def taught(cls, seen: pl.DataFrame, kinds: pl.Series, names: pl.Series) -> Self:
         examples = seen.filter(kinds.is_not_null().gather(seen["row"]))
         numbers = kinds.replace_strict(names, pl.int_range(len(names), eager=True), default=-1)
-        return cls(TermIndex.of(examples, len(kinds), least=1), names, sparse.ints(numbers))
+        return cls(TermIndex.of(examples, len(kinds)), names, sparse.ints(numbers))
 
     def votes(self, seen: pl.DataFrame, size: int, rival: np.ndarray | float = 0) -> Matrix:
         """Products x `names`: the chance of each kind. A `rival` opinion counts as an example of that weight."""

@@ -24,9 +24,9 @@ class TermIndex:
     held: Matrix  # products x terms
 
     @classmethod
-    def of(cls, table: pl.DataFrame, size: int, least: int = 2) -> Self:
-        """From distinct pairs of `row` and `term`. Terms that fewer than `least` products have are left out."""
-        held, terms = incidence(table, size, least)
+    def of(cls, table: pl.DataFrame, size: int) -> Self:
+        """From distinct pairs of `row` and `term`. A term of one product stays, as it sets that product apart."""
+        held, terms = incidence(table, size, least=1)
         return cls(terms, held)
 
     @cached_property

@@ -16,6 +16,7 @@ ENGLISH = "en"
 class Language:
     head: Literal["first", "last"]  # where a phrase has its noun: "phone case", but "funda de móvil"
     stemmer: str | None = None  # Snowball's name for it
+    plural: str = ""  # an ending to cut first, where the stemmer would take a plural noun for a verb
     compounds: bool = False
     spaced: bool = True
 
