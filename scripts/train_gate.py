@@ -29,6 +29,7 @@ FREE, HARMFUL = (
     {
         "at_odds",
         "anchor_by_model",
+        "back_to_device",
         "same_head",
         "stray",
         "namesakes",
@@ -137,7 +138,8 @@ def calibration(pairs: pl.DataFrame, left_out: dict[str, dict[str, dict[str, flo
         odds = sum(gate.contributions({name: rows[name].to_numpy() for name in rows.columns}, weights).values())
         parts.append(rows.select("good", confidence=expit(odds), weight=1 / pl.len()))
     weight = pl.col("weight")
-    means = (((pl.col(name) * weight).sum() / weight.sum()).round(2) for name in ("confidence", "good"))
+    both = pl.col("confidence", "good")
+    means = both.mean().round(2), ((both * weight).sum() / weight.sum()).round(2).name.suffix(", shops alike")
     return (
         pl.concat(parts)
         .group_by(fifth=(pl.col("confidence") * 5).floor().clip(0, 4))

@@ -52,7 +52,7 @@ class ListSettings(Settings):
         description="The least chance that a shopper finds a pair sensible, for it to be shown.",
     )
     variety: float = Field(
-        default=0.9, ge=0, lt=1, description="How much each repeat of a kind lowers a claim to the first places."
+        default=0.8, ge=0, lt=1, description="How much each repeat of a kind lowers a claim to the first places."
     )
 
 

@@ -121,6 +121,10 @@ class Profiles:
         return shipped.marked(self.products["shipped_kind"], "model").to_numpy()
 
     @cached_property
+    def devices(self) -> Flags:
+        return shipped.marked(self.products["shipped_kind"], "device").to_numpy()
+
+    @cached_property
     def sized(self) -> sparse.Matrix:
         """Products x the shipped dimensions that concern their kinds."""
         marks = (shipped.marked(self.products["shipped_kind"], name).arg_true() for name in shipped.dimensions())
