@@ -22,6 +22,7 @@ from eccr.paper.study import Study, stored_study
 from eccr.ranking.features import Together
 
 ANCHORS, SHOWN, PLACES = 800, 3, 10
+FEW_PAIRS = 1000  # a shop with fewer weighted pairs counts for less
 SHRINKAGE = 2e-4  # per squared weight, beside a mean loss
 # Evidence may only help and doubt may only hurt, whatever a few shops suggest.
 FREE, HARMFUL = (
@@ -111,7 +112,7 @@ def fitted(pairs: pl.DataFrame) -> dict[str, dict[str, float]]:
     """Every setting of every shop counts alike, and a list's first places count most."""
     names = [name for name in pairs.columns if name not in ("related", "rank", "good", "setting", "shop")]
     place = 1 / (1 + pl.col("rank") / SHOWN)
-    pairs = pairs.with_columns(weight=place / place.sum().over("shop", "setting"))
+    pairs = pairs.with_columns(weight=place / place.sum().over("shop", "setting").clip(FEW_PAIRS))
     limits = dict.fromkeys(FREE, (None, None)) | {name: (None, CEILINGS.get(name, 0)) for name in HARMFUL}
     bounds = [limits.get(name, (FLOORS.get(name, 0), None)) for name in names]
 

@@ -76,3 +76,8 @@ def test_in_an_unknown_language_nothing_is_guessed_and_categories_with_orders_gi
     entries = fitted(*shop, orders=orders(*baskets * 4)).recommend("Uusi Heittovapa")
     assert {entry.title.split()[1] for entry in entries} == {"Haspelikela"}
     assert {entry.reason for entry in entries} == {""}
+
+
+def test_a_bare_noun_takes_the_sense_of_its_type():
+    shop = [(f"Baterie Voltor {number}", {"product_type": "Baterie do notebooků"}) for number in range(8)]
+    assert fitted(*shop, "Klávesnice pro notebook").product("Baterie Voltor 1").kind == "laptop battery"

@@ -117,3 +117,9 @@ def test_one_shared_word_does_not_make_two_products_twins():
     pair = ["Alva Zorbel Classic", "Zorbel Drelk Cartridges"]
     model = fitted(*pair, "Tent", "Vase", orders=orders(*[pair] * 20, *[["Tent"], ["Vase"]] * 20))
     assert listed(model, pair[0]) == pair[1:]
+
+
+def test_a_shared_model_alone_makes_no_pair():
+    things = ["Phone Case", "Screen Protector", "Replacement Phone Battery"]
+    model = fitted(*(f"{thing} for {phone}" for thing in things for phone in ("Nova 20", "Lumo S8", "Zeta Q4")))
+    assert listed(model, "Phone Case for Nova 20") == ["Screen Protector for Nova 20"]

@@ -66,8 +66,9 @@ def gate_features(
         "words": np.sqrt(likeness) * ~supplied,
         "same_range": named & ranged,
         "same_brand": branded,
-        "fit": fit & ~supplied,
-        "agree": agree & ~supplied,
+        # A case and a battery for one phone do not go together. A shared model speaks only where the tables cannot.
+        "fit": fit * (1 - known) * ~supplied,
+        "agree": agree * (1 - known) * ~supplied,
         "back_to_device": profiles.by_model[items] & profiles.devices[others] & ~supplied,
         "other_range": ranged & ~named & ~branded & ~supplied,
         "model_unproven": profiles.by_model[others] & ~agree & ~branded & ~supplied,
