@@ -132,7 +132,7 @@ def _publish(
     with stage("Finding candidates"):
         graphs = counter.count(shop.history) if large else graphs
         scorer = stages.make_scorer(shop, understood, graphs, verdicts, config.seed)
-    held = held_places(previous, products["item_id"], config, knowledge, verdicts)
+    held = held_places(previous, products["item_id"], config, knowledge, verdicts, graphs.co_purchase.counts)
     batches = stages.list_batches(shop, scorer, ranker, understood.wording, config, held)
     parts = [[_aside(rows, scratch) if large else rows.lazy() for rows in batch] for batch in batches]
     lists = [pl.concat(scans) for scans in zip(*parts, strict=True)]

@@ -9,7 +9,7 @@ from catalog.shops import catalog, demo_shop, fitted, listed, orders
 import eccr
 from eccr.store.state import GOOD_MATCH, Label
 
-CAMPING = ["Tent", "Sleeping Bag", "Sleeping Mat", "Camping Stove", "Lipstick", "Bananas"]
+CAMPING = ["Tent", "Sleeping Bag", "Sleeping Mat", "Tent Pegs", "Lipstick", "Bananas"]
 # Bananas meet everything, and the lipstick meets the tent now and then.
 BASKETS = [["Tent", "Sleeping Bag", "Bananas"]] * 20 + [["Tent", "Lipstick"]] * 4 + [["Lipstick"], ["Bananas"]] * 40
 
@@ -21,7 +21,7 @@ def camping():
 
 def test_a_co_purchase_is_no_pass_and_knowledge_needs_no_purchase():
     entries = camping().recommend("Tent")
-    assert {entry.item_id for entry in entries} == {"Sleeping Bag", "Sleeping Mat", "Camping Stove"}
+    assert {entry.item_id for entry in entries} == {"Sleeping Bag", "Sleeping Mat", "Tent Pegs"}
     assert all(0.5 <= entry.confidence <= 1 for entry in entries)
     assert camping().table().filter(item_id="Tent")["confidence"].to_list() == [entry.confidence for entry in entries]
 

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
+from eccr.catalog.names import english_names
 from eccr.catalog.recognition import likeliest
 from eccr.catalog.student import Student, student_terms
-from eccr.catalog.words import numbered
+from eccr.catalog.words import neighbour, numbered
 from eccr.knowledge import shipped
 from eccr.knowledge.tables import RESTRICTIONS
 from eccr.sparse import Flags, Ints, Matrix
@@ -91,6 +92,15 @@ class Reading:
         return student_terms(self.tokens, self.labels, self.best["kind"].clear())
 
     @cached_property
+    def unsure_words(self) -> pl.DataFrame:
+        """Of the products that no name settles. A name before another only describes it: "head tube badge"."""
+        unsure = pl.col("row").is_in((self.best["sureness"] < _BY_LIKENESS / 2).arg_true().cast(pl.Int32).implode())
+        names = english_names().implode()
+        describes = (pl.col("word").is_in(names) & neighbour("word", 1).is_in(names)).fill_null(False)
+        tokens = self.tokens.filter(unsure).filter(~describes)
+        return student_terms(tokens, self.labels.filter(unsure), self.best["kind"].clear())
+
+    @cached_property
     def words_and_kinds(self) -> pl.DataFrame:
         return student_terms(self.tokens, self.labels, self.best["kind"])
 
@@ -137,8 +147,8 @@ def settle_kinds(reading: Reading, students: Students, supplied: pl.DataFrame) -
     filed = leaf_labels(reading.labels.filter(~pl.col("label").is_in(students.broad_labels)), size)
     table = pl.DataFrame({"kind": filed}).with_columns(sureness=pl.lit(_LABEL, pl.Float32), source=pl.lit("shipped"))
     table = overruled(table, read, "shipped", read["kind"].is_not_null())
-    unsure = reading.words.filter(read["sureness"].gather(reading.words["row"]) < _BY_LIKENESS / 2)
-    alike = _opinion(students.of_readings.names, *likeliest(_BY_LIKENESS * students.of_readings.votes(unsure, size)))
+    votes = _BY_LIKENESS * students.of_readings.votes(reading.unsure_words, size)
+    alike = _opinion(students.of_readings.names, *likeliest(votes))
     table = overruled(table, alike, "student", alike["sureness"] > table["sureness"].clip(_NAMED))
     if students.of_supplied:
         rival = read["sureness"].to_numpy() / (1 + (students.of_supplied.kinds >= 0).sum() / _FEW_EXAMPLES) ** 3

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from eccr.catalog.names import known_words
 from eccr.catalog.words import UNSPACED, folded, in_dictionary, listed
@@ -60,9 +60,8 @@ def _english_names() -> pl.Series:
     return pl.Series(list(known_words(ENGLISH) | listed("prepositions.en", "conjunctions.en"))).implode()
 
 
-def _judged(odds: np.ndarray, shares: Mapping[str, float]) -> tuple[np.ndarray, np.ndarray]:
-    odds = odds + logit(np.clip([shares.get(code, 0) for code in _foreign()], _RAREST, 1 - _RAREST))
-    return odds.argmax(axis=1), expit(odds.max(axis=1))
+def _with_prior(odds: np.ndarray, shares: Mapping[str, float]) -> np.ndarray:
+    return np.asarray(odds + logit(np.clip([shares.get(code, 0) for code in _foreign()], _RAREST, 1 - _RAREST)))
 
 
 def language_shares(tokens: pl.DataFrame, size: int) -> dict[str, float]:
@@ -70,15 +69,17 @@ def language_shares(tokens: pl.DataFrame, size: int) -> dict[str, float]:
     codes, (odds, strange) = _foreign(), _evidence(tokens, size)
     shares = dict.fromkeys(codes, 0.1)
     for _ in range(_ROUNDS):
-        best, chance = _judged(odds, shares)
-        shares = dict(zip(codes, (np.bincount(best, chance, len(codes)) / (size + 1)).tolist(), strict=True))
+        weighed = _with_prior(odds, shares)
+        # Languages that share a title's words share the title, until other titles tell them apart.
+        found = expit(weighed.max(axis=1)) @ softmax(weighed, axis=1) / (size + 1)
+        shares = dict(zip(codes, found.tolist(), strict=True))
     return shares | {ENGLISH: 1 - sum(shares.values()), "unknown": float(strange.sum() / (len(strange) + 1))}
 
 
 def languages_of(tokens: pl.DataFrame, size: int, shares: Mapping[str, float]) -> pl.DataFrame:
     """For each text, its likeliest `language` but English, and the `chance` that it is in that one."""
-    best, chance = _judged(_evidence(tokens, size)[0], shares)
-    return pl.DataFrame({"language": pl.Series(_foreign()).gather(best), "chance": chance})
+    odds = _with_prior(_evidence(tokens, size)[0], shares)
+    return pl.DataFrame({"language": pl.Series(_foreign()).gather(odds.argmax(1)), "chance": expit(odds.max(1))})
 
 
 def with_english_cues(tokens: pl.DataFrame, languages: pl.DataFrame) -> pl.DataFrame:

@@ -11,24 +11,35 @@ from eccr.knowledge.shipped import ENGLISH
 
 _SHORTEST_HEAD, _SHORTEST_MODIFIER = 3, 3  # letters, of a compound's parts
 _WIDEST_GAP = 4  # words
-_MOSTLY_A_GOOD = 0.5  # of a word's uses
 _LINKING_ENDS = ("", "s", "e", "n", "en", "es", "er")  # "Hund-e-leine"
 
 
 @cache
 def _names(language: str) -> pl.DataFrame:
-    """Each `name`'s kind by `number`, whether it is `weak` (a name only in its own trade) and the `usual` one."""
+    """Each `name`'s kind by `number`, whether it is `weak` (a name only in its own trade) and the `usual` one.
+
+    An `implied` name is not in the language's table, but follows from one that is.
+    """
     table = shipped.translation(language).join(shipped.kinds().select("kind", "number"), on="kind")
     table = table.select("number", name="names", first=pl.col("names").list.first()).explode("name").drop_nulls()
     name = pl.col("name")
     names = table.select(
         "number", name.str.strip_suffix("?"), weak=name.str.ends_with("?"), usual=name == pl.col("first")
     )
+    names, implied = names.with_columns(implied=False), []
+    if language != ENGLISH:  # a loanword keeps its English senses
+        implied.append(_names(ENGLISH).filter(~pl.col("weak"), name.is_in(names["name"].implode())))
     if shipped.languages()[language].head == "first":
         # A specialist shop leaves its trade unsaid, and writes "funda" for "funda de móvil".
-        bare = names.with_columns(name.str.extract(r"^(\p{L}{4,}) "), weak=True, usual=False).drop_nulls()
-        names = pl.concat([names, bare]).unique(["number", "name"], keep="first")
-    return names.sort("number", "name")
+        bare = names.with_columns(name.str.extract(r"^(\p{L}{4,}) "))
+        implied.append(bare.filter(~_is_adjective(name, language)).drop_nulls())
+    names = pl.concat([names, *(more.with_columns(weak=True, usual=False, implied=True) for more in implied)])
+    return names.unique(["number", "name"], keep="first").sort("number", "name")
+
+
+def _is_adjective(word: pl.Expr, language: str) -> pl.Expr:
+    endings = shipped.languages()[language].adjectives
+    return word.str.contains(f"(?i)({endings})$") if endings else pl.lit(False)
 
 
 def _linking(language: str) -> frozenset[str]:
@@ -128,12 +139,15 @@ def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
         dull=word.is_in(dull) | word.str.contains(r"\d"),
         open=((neighbour("clause", 1) == pl.col("clause")) & after.str.contains(r"^\p{L}{3,}$") & ~after.is_in(dull)),
     )
-    goods = shipped.goods().filter(pl.col("share") >= _MOSTLY_A_GOOD)["word"].implode()
-    tokens = tokens.with_columns(modifies=(pl.col("open") & after.is_in(goods)).fill_null(False))
+    tokens = tokens.with_columns(modifies=(pl.col("open") & after.is_in(english_names().implode())).fill_null(False))
     kept = ~pl.col("mark") & (~word.is_in(_linking(language)) if language != ENGLISH else True)
     words = _split(_stemmed(tokens.filter(kept), language), language)
     at = pl.int_range(pl.len())
-    return words.with_columns(pl.col("open").fill_null(False), at=at, place=at.over("row"))
+    # Where the noun comes first, what follows it describes it: "champú para cabello seco" is no dry shampoo.
+    noun = (at.over("clause") == 0) | (shipped.languages()[language].head == "last")
+    return words.with_columns(
+        pl.col("open").fill_null(False), at=at, place=at.over("row"), purpose=pl.col("aside") & noun
+    )
 
 
 def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
@@ -147,7 +161,7 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     rarest = name_words.sort("uses", "stem").unique("name", keep="first").select("name", "stem")
     tried = words.select("row", "stem").join(rarest, on="stem").select("row", "name").unique()
     hits = tried.join(name_words, on="name").join(
-        words.select("row", "stem", "word", "at", "aside"), on=["row", "stem"]
+        words.select("row", "stem", "word", "at", "aside", "purpose"), on=["row", "stem"]
     )
     hits = hits.filter(pl.col("offset").n_unique().over("row", "name") == pl.col("length"))
     hits = hits.with_columns(start=pl.col("at") - pl.col("offset"))
@@ -156,7 +170,8 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     found = hits.filter(pl.col("offset") == head, grammar.spaced | ~pl.col("apart"))
     # A name's other words stand near its head, or say what the product is for: "case for the new tablet".
     others = found.filter("apart").select("row", "name", head="at").join(hits, on=["row", "name"])
-    others = others.filter(((pl.col("at") - pl.col("head")).abs() <= _WIDEST_GAP) | pl.col("aside"))
+    close = (pl.col("at") - pl.col("head")).abs() <= _WIDEST_GAP
+    others = others.filter(pl.col("purpose") | close & (~pl.col("aside") | (pl.col("at") == pl.col("head"))))
     near = others.filter(pl.col("offset").n_unique().over("name", "head") == pl.col("length")).select("name", at="head")
     found = pl.concat([found.filter(~pl.col("apart")), found.filter("apart").join(near, on=["name", "at"], how="semi")])
     found = found.with_columns(
@@ -182,10 +197,10 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     inflected = pl.col("word") != pl.col("spelt")
     side = 1 if grammar.head == "first" else -1
     return found.select(
-        *("row", "number", "weak", "usual", "length", "apart", "aside", "name", "said", "phrase", "stem"),
+        *("row", "number", "weak", "usual", "implied", "length", "apart", "aside", "name", "said", "phrase", "stem"),
         words_before="place",
         order=pl.col("clause").cast(pl.Int64) * len(words) + side * pl.col("at"),
-        dull=pl.col("dull") & (pl.col("length") == 1),
+        dull=(pl.col("dull") | inflected & _is_adjective(pl.col("said"), language)) & (pl.col("length") == 1),
         open=pl.col("open") & (language == ENGLISH),
         modifies=pl.col("modifies") & pl.col("weak") & (language == ENGLISH),
         inflected=inflected,

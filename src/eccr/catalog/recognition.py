@@ -20,6 +20,7 @@ _RELATED = 0.5  # a related kind in the range counts so much of one in the same 
 _NEARBY = 0.15  # a related name in the product's own texts counts as that share
 _SAME_NEARBY, _TRADE_NEARBY = 3, 0.5  # and so do, beside it, a name of the same kind and one of the same trade
 _WEAK_SENSE, _LONGER = 0.4, 8.0  # how likely a sense is, if its name is weak, and for each further word of its name
+_IMPLIED = 0.25  # and if its name is only implied
 _PRIOR_PRODUCTS = 4  # what is usual holds for a label or a word, until more products than this speak
 _USUALLY_HEAD = 0.6  # a name that is the head of this share of its titles is never passed over
 _USUAL_TITLE, _WEAK_CLAIM = (
@@ -90,6 +91,7 @@ def _meant(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
     at_home = _AT_HOME * trades.max().clip(0.1, 0.4)
     around = (trades[_trades()] - breadth + _RELATED * (_neighbours() @ breadth))[kinds]
     weights = np.where(weak, _WEAK_SENSE, 1 + usual) * _LONGER ** lengths.clip(None, 4) * chance
+    weights *= np.where(mentions["implied"], _IMPLIED, 1)
 
     def senses(support: np.ndarray) -> np.ndarray:
         likely = weights * (0.01 + support + _SAME_NEARBY * breadth[kinds]) ** 2

@@ -17,6 +17,7 @@ class Language:
     head: Literal["first", "last"]  # where a phrase has its noun: "phone case", but "funda de móvil"
     stemmer: str | None = None  # Snowball's name for it
     plural: str = ""  # an ending to cut first, where the stemmer would take a plural noun for a verb
+    adjectives: str = ""  # a pattern for their endings, where they may stand before a noun that comes first
     compounds: bool = False
     spaced: bool = True
 

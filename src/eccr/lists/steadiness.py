@@ -12,11 +12,21 @@ from eccr.store.layout import FORMAT
 from eccr.store.shops import stored_knowledge
 from eccr.store.versions import Version
 
+_RISE, _MORE_ORDERS = 2, 10  # a pair whose orders grew by this factor and this number is news, and no noise
+
 
 def held_places(
-    previous: Version | None, item_ids: pl.Series, config: Config, knowledge: Knowledge, verdicts: pl.DataFrame
+    previous: Version | None,
+    item_ids: pl.Series,
+    config: Config,
+    knowledge: Knowledge,
+    verdicts: pl.DataFrame,
+    orders: Matrix,
 ) -> list[Matrix] | None:
-    """For each table, products x products. None after a change of settings or relations, which asks for new lists."""
+    """For each table, products x products. None after a change of settings or relations, which asks for new lists.
+
+    A pair whose `orders` have jumped counts too, so that it competes on equal terms.
+    """
     if (
         previous is None
         or previous.format != FORMAT
@@ -34,12 +44,21 @@ def held_places(
     for name in TABLES:
         rows = (
             previous.scan(f"ranker_{name}" if previous.has(f"ranker_{name}") else name)
-            .select("list", "other")
+            .select("list", "other", "orders")
             .collect()
         )
         rows = rows.with_columns(shown=before["available"].gather(rows["other"])).filter(pl.col("list") < len(before))
-        rows = rows.filter((pl.col("shown").cum_sum() - pl.col("shown")).over("list") < FIRST_PLACES)
-        pairs = pl.DataFrame({"item": now[rows["list"]], "other": now[rows["other"]]}).drop_nulls()
-        pairs = pairs.filter(~pl.col("item").is_in(reopened))
-        held.append(sparse.matrix(pairs["item"], pairs["other"], 1, (size, size)))
+        first = (pl.col("shown").cum_sum() - pl.col("shown")).over("list") < FIRST_PLACES
+        pairs = rows.select(
+            pl.col("orders").fill_null(0), first=first, item=now[rows["list"]], other=now[rows["other"]]
+        ).drop_nulls()
+        then = sparse.matrix(pairs["item"], pairs["other"], pairs["orders"], (size, size))
+        pairs = pairs.filter("first", ~pl.col("item").is_in(reopened))
+        held.append(sparse.matrix(pairs["item"], pairs["other"], 1, (size, size)) + _jumped(orders, then))
     return held
+
+
+def _jumped(orders: Matrix, before: Matrix) -> Matrix:
+    often = sparse.with_values(orders, orders.data * (orders.data >= _MORE_ORDERS))
+    earlier = sparse.values_at(before, sparse.row_numbers(often), often.indices)
+    return sparse.with_values(often, often.data >= _RISE * earlier + _MORE_ORDERS)
