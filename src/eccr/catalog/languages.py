@@ -24,11 +24,12 @@ def _vocabulary() -> pl.DataFrame:
     """Each word's `beginning` and `language`, for all but English, with a `weight` that its languages share."""
     parts = []
     for code in shipped.languages().keys() - {ENGLISH}:
-        texts = shipped.translation(code).select(text=pl.concat_list("names", "purpose")).explode("text")["text"]
+        lines = shipped.translated_lines(code)
         linking = pl.Series(
             [*shipped.words(f"prepositions.{code}"), *shipped.words(f"conjunctions.{code}")], dtype=pl.String
         )
-        words = pl.concat([texts, linking]).str.extract_all(rf"[{UNSPACED}]|\p{{L}}{{3,}}").explode().unique()
+        spaced = pl.concat([lines["names"], lines["purpose"], linking]).str.split(" ").explode().unique()
+        words = spaced.str.extract_all(rf"[{UNSPACED}]|\p{{L}}{{3,}}").explode().str.head(_BEGINNING).unique()
         parts.append(pl.select(beginning=folded(pl.lit(words)).str.head(_BEGINNING), language=pl.lit(code)).unique())
     return pl.concat(parts).drop_nulls().with_columns(weight=1 / pl.len().over("beginning").sqrt())
 

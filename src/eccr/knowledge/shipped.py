@@ -91,7 +91,13 @@ def translation(language: str) -> pl.DataFrame:
     """Each `kind`'s `names`, the usual one first, and its `purpose` where the language has one."""
     if language == ENGLISH:
         return kinds().select("kind", names=pl.concat_list("kind", "names"), purpose="purpose")
-    return _lines(DATA / "languages" / f"{language}.txt", "kind", "names", "purpose").with_columns(_parts("names"))
+    return translated_lines(language).with_columns(_parts("names"))
+
+
+@cache
+def translated_lines(language: str) -> pl.DataFrame:
+    """`translation` with its names left in one text, which is quicker to read."""
+    return _lines(DATA / "languages" / f"{language}.txt", "kind", "names", "purpose")
 
 
 @cache
