@@ -99,7 +99,7 @@ def test_a_refit_keeps_the_weights_and_zero_minutes_applies_them(trained, tmp_pa
         for one in (model, trained[0])
     ]
     assert weights[0] == weights[1]
-    assert "Fits the Zeta Q13" in model.recommend("p207")[0].reason
+    assert "Fits the Zeta Q13" in model.recommend("p195")[0].reason
     for table, blend in model.version.json("training")["blends"].items():
         assert blend["weight"] <= model.version.json(CARD)["weights"][table]
 
