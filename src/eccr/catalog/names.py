@@ -24,9 +24,9 @@ def _names(language: str) -> pl.DataFrame:
     table = table.select("number", name="names", first=pl.col("names").list.first()).explode("name").drop_nulls()
     name = pl.col("name")
     names = table.select(
-        "number", name.str.strip_suffix("?"), weak=name.str.ends_with("?"), usual=name == pl.col("first")
+        "number", name.str.strip_suffix("?"), weak=name.str.ends_with("?"), usual=name == pl.col("first"), implied=False
     )
-    names, implied = names.with_columns(implied=False), []
+    implied = []
     if language != ENGLISH:  # a loanword keeps its English senses
         implied.append(_names(ENGLISH).filter(~pl.col("weak"), name.is_in(names["name"].implode())))
     if shipped.languages()[language].head == "first":
@@ -97,7 +97,7 @@ def _split(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
             forms.filter(
                 stem.str.contains(r"^\p{L}{7,}$"),
                 ~in_dictionary(stem),
-                ~stem.is_in(_name_tokens(ENGLISH)["stem"].implode()),
+                ~stem.is_in(known),
             ),
             _run_together,
         )

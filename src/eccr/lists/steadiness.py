@@ -52,9 +52,12 @@ def held_places(
         pairs = rows.select(
             pl.col("orders").fill_null(0), first=first, item=now[rows["list"]], other=now[rows["other"]]
         ).drop_nulls()
-        then = sparse.matrix(pairs["item"], pairs["other"], pairs["orders"], (size, size))
-        pairs = pairs.filter("first", ~pl.col("item").is_in(reopened))
-        held.append(sparse.matrix(pairs["item"], pairs["other"], 1, (size, size)) + _jumped(orders, then))
+        kept = pairs.filter("first", ~pl.col("item").is_in(reopened))
+        places = sparse.matrix(kept["item"], kept["other"], 1, (size, size))
+        if name == "lists":  # the other table holds no pair with orders
+            then = sparse.matrix(pairs["item"], pairs["other"], pairs["orders"], (size, size))
+            places = places + _jumped(orders, then)
+        held.append(places)
     return held
 
 
