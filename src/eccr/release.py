@@ -4,7 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-_MAKING_LISTS = ("behaviour", "catalog", "knowledge", "lists", "ranking", "refit")
+_MAKING_LISTS = ("behaviour", "catalog", "kernels", "knowledge", "lists", "ranking", "refit")
 
 
 @cache

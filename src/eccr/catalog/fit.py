@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,8 @@ import polars as pl
 from eccr import sparse
 from eccr.catalog.sizes import dimension_of
 from eccr.catalog.words import numbered
-from eccr.sparse import Flags, Ints, Parts, compiled, helper, value_at
+from eccr.kernels.fit import CONFLICT, NEGATED, PASSIVE, PROVES, SORTS, UNKNOWN, FitArrays, verdicts
+from eccr.sparse import Flags, Ints
 
 # One row for each thing that a product, or a variant with a list of its own, fits.
 FITS = pl.Schema(
@@ -27,42 +28,6 @@ FITS = pl.Schema(
         "proves": pl.Boolean(),  # sharing it is a known fit; other rows, such as an audience, can only rule a pair out
     }
 )
-UNKNOWN, CONFLICT, VOUCHED = -1, -2, -3  # any other verdict is the row of `Fits.table` that both products share
-_MOST_DIMENSIONS = 63  # of one product: each has a bit
-_NEGATED, _PASSIVE, _PROVES, _FIRST_BIT = 1, 2, 4, 8  # a row's flags; the rest of the number is its dimension's bit
-
-FitArrays: TypeAlias = tuple[Ints, Ints, Ints, Ints, Ints, Ints, Parts]
-
-
-@helper
-def verdict(arrays: FitArrays, one: int, other: int) -> int:
-    starts, keys, families, dimensions, flags, owners, merchant = arrays
-    given = value_at(merchant, owners[one], owners[other])
-    if given < 0:
-        return CONFLICT
-    shared, mine, met = UNKNOWN, 0, 0
-    refusing = False
-    for i in range(starts[one], starts[one + 1]):
-        for j in range(starts[other], starts[other + 1]):
-            if (flags[i] | flags[j]) & _NEGATED:
-                refusing |= keys[i] == keys[j] and (dimensions[i] >= 0 or dimensions[j] >= 0)
-                continue
-            if flags[i] & flags[j] & _PASSIVE:
-                continue
-            if dimensions[i] >= 0 and dimensions[i] == dimensions[j]:
-                mine |= 1 << (flags[i] // _FIRST_BIT)
-                met |= (families[i] == families[j]) << (flags[i] // _FIRST_BIT)
-            if keys[i] == keys[j] and shared == UNKNOWN and flags[i] & flags[j] & _PROVES:
-                shared = i
-    if mine != met or (refusing and shared == UNKNOWN):
-        return VOUCHED if given > 0 else CONFLICT
-    return VOUCHED if given > 0 and shared == UNKNOWN else shared
-
-
-@compiled
-def _verdicts(arrays: FitArrays, lists: Ints, others: Ints, found: Ints) -> None:
-    for pair in range(len(lists)):
-        found[pair] = verdict(arrays, lists[pair], others[pair])
 
 
 @dataclass(frozen=True)
@@ -73,26 +38,40 @@ class Fits:
     unstated: Flags  # products of a kind that is made for one model, that name none
 
     @cached_property
+    def _starts(self) -> Ints:
+        return sparse.ints(np.searchsorted(self.table["list"].to_numpy(), np.arange(len(self.owners) + 1)))
+
+    def _numbers(self, name: str) -> pl.Series:
+        return numbered(self.table.select(dimension_of(pl.col("attribute")) + ":" + pl.col(name)).to_series())[0]
+
+    @cached_property
+    def _family_numbers(self) -> Ints:
+        return sparse.ints(self._numbers("family"))
+
+    @cached_property
+    def _rows(self) -> tuple[tuple[Ints, Ints, Ints, Ints], int]:
+        """As `FitArrays` has them, and the highest number."""
+        keys, dimensions = self._numbers("key").to_numpy(), numbered(self.table["dimension"])[0].to_numpy()
+        families = np.unique(dimensions.astype(np.int64) << 32 | self._family_numbers, return_inverse=True)[1]
+        columns, last = [], 0
+        for numbers, given in ((keys, True), (dimensions, dimensions >= 0), (families, dimensions >= 0)):
+            columns.append(sparse.ints((numbers + last + 1) * given))
+            last += int(numbers.max(initial=0)) + 1
+        flags = NEGATED * pl.col("negated") + PASSIVE * pl.col("passive") + PROVES * pl.col("proves")
+        return (columns[0], columns[1], columns[2], sparse.ints(self.table.select(flags).to_series())), last
+
     def arrays(self) -> FitArrays:
-        table = self.table
-        starts = np.searchsorted(table["list"].to_numpy(), np.arange(len(self.owners) + 1))
-        measure = table.select(dimension_of(pl.col("attribute"))).to_series()
-        keys, families = (numbered(measure + ":" + table[name])[0] for name in ("key", "family"))
-        dimensions = numbered(table["dimension"])[0]
-        # A row's bit is its dimension's rank within its list. Rows without a dimension rank last.
-        lists, width = table["list"].to_numpy().astype(np.int64), len(table) + 1
-        held, rank = np.unique(lists * width + dimensions.to_numpy() % width, return_inverse=True)
-        rank = (rank - np.searchsorted(held, lists * width)) * (dimensions >= 0).to_numpy()
-        bit = pl.lit(rank.clip(0, _MOST_DIMENSIONS - 1))
-        flags = _NEGATED * pl.col("negated") + _PASSIVE * pl.col("passive") + _PROVES * pl.col("proves")
-        ints, merchant = sparse.ints, self._merchant
-        flagged = ints(table.select(flags + _FIRST_BIT * bit).to_series())
-        return ints(starts), ints(keys), ints(families), ints(dimensions), flagged, self.owners, sparse.parts(merchant)
+        """For one call of a kernel."""
+        rows, last = self._rows
+        scratch = sparse.ints([-1, 0]), np.zeros((last + 1, SORTS), np.int64)
+        return FitArrays(self._starts, *rows, self.owners, sparse.parts(self._merchant), *scratch)
 
     def verdicts(self, lists: Ints, others: Ints) -> Ints:
+        """`UNKNOWN`, `CONFLICT`, `VOUCHED`, or the row of `table` that both products share."""
         judged = np.flatnonzero(self.stated[lists] & self.stated[others])
         found, known = np.full(len(lists), UNKNOWN, np.int32), np.empty(len(judged), np.int32)
-        _verdicts(self.arrays, sparse.ints(lists[judged]), sparse.ints(others[judged]), known)
+        if len(judged):
+            verdicts(self.arrays(), sparse.ints(lists[judged]), sparse.ints(others[judged]), known)
         found[judged] = known
         return found
 
@@ -101,7 +80,7 @@ class Fits:
 
     def rows_of(self, number: int) -> list[dict[str, Any]]:
         """One list's rows of `table`."""
-        return [self.table.row(at, named=True) for at in range(*self.arrays[0][number : number + 2])]
+        return [self.table.row(at, named=True) for at in range(*self._starts[number : number + 2])]
 
     @cached_property
     def _merchant(self) -> sparse.Matrix:
@@ -111,7 +90,7 @@ class Fits:
     @cached_property
     def stated(self) -> Flags:
         """The lists of which anything is said. With any other, the verdict is unknown."""
-        return np.asarray((np.diff(self.arrays[0]) > 0) | (np.diff(self.arrays[6][0]) > 0)[self.owners])
+        return np.asarray((np.diff(self._starts) > 0) | (np.diff(self._merchant.indptr) > 0)[self.owners])
 
     @cached_property
     def bound(self) -> Flags:
@@ -128,8 +107,8 @@ class Fits:
     def families(self) -> sparse.Matrix:
         """Lists x the families that they fit. An audience is too broad to count."""
         stated = (~self.table["negated"] & (self.table["attribute"] != "audience")).to_numpy()
-        lists, families = self.table["list"].to_numpy()[stated], self.arrays[2][stated]
-        held = sparse.matrix(lists, families, 1, (len(self.owners), int(self.arrays[2].max(initial=0)) + 1))
+        lists, families = self.table["list"].to_numpy()[stated], self._family_numbers[stated]
+        held = sparse.matrix(lists, families, 1, (len(self.owners), int(self._family_numbers.max(initial=0)) + 1))
         return sparse.with_values(held, held.data > 0)
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.catalog.fit import VOUCHED
 from eccr.catalog.profiles import Profiles
+from eccr.kernels.fit import VOUCHED
 from eccr.lists.schema import BASES, KIND_SOURCES, LISTS
 from eccr.lists.wording import SURE, WORDED, Wording
 from eccr.sparse import Ints, Matrix

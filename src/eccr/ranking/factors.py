@@ -5,7 +5,8 @@ import scipy.sparse as sp
 from threadpoolctl import threadpool_limits
 
 from eccr import sparse
-from eccr.sparse import Floats, Ints, Matrix, compiled
+from eccr.kernels import matrices
+from eccr.sparse import Floats, Ints, Matrix
 
 Factors = tuple[Floats, Floats]
 _ROUNDS, _REGULARIZATION, _CONFIDENCE = 4, 40, 30
@@ -14,18 +15,9 @@ _WIDTH = 128
 _LARGE_CATALOG, _LARGE_WIDTH, _LARGE_PAIRS = 30_000, 48, 30
 
 
-@compiled
-def _dots(left: Floats, right: Floats, rows: Ints, others: Ints, found: Floats) -> None:
-    for pair in range(len(rows)):
-        total = np.float32(0)
-        for at in range(left.shape[1]):
-            total += left[rows[pair], at] * right[others[pair], at]
-        found[pair] = total
-
-
 def dots(left: np.ndarray, right: Floats, rows: Ints, others: Ints) -> Floats:
     found = np.empty(len(rows), np.float32)
-    _dots(sparse.floats(left), sparse.floats(right), rows, others, found)
+    matrices.dots(sparse.floats(left), sparse.floats(right), rows, others, found)
     return found
 
 

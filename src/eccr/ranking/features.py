@@ -50,7 +50,8 @@ class Together(NamedTuple):
 
 def describe_pairs(paths: Paths, anchors: Anchors, pairs: Candidates, together: Together, likeness: Floats) -> Features:
     """`likeness` is the cosine of each pair's titles."""
-    features: Features = {f"walk_{at}": sums for at, sums in enumerate(np.hstack([pairs.sums, pairs.relative]).T)}
+    relative = pairs.sums / np.repeat(pairs.highest, np.bincount(pairs.rows, minlength=len(anchors.lists)), axis=1)
+    features: Features = {f"walk_{at}": sums for at, sums in enumerate([*pairs.sums, *relative])}
     features |= {"blend": pairs.blend, "title": likeness}
     return features | _behaviour(paths, anchors, pairs, together) | _catalog(paths, anchors, pairs)
 
