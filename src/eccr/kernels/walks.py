@@ -49,7 +49,9 @@ class Found(NamedTuple):
 
 
 @helper
-def _walk(first: Parts, second: Parts, at: int, free: bool, kinds: Ints, room: Scratch, sums: Floats, count: int) -> int:
+def _walk(
+    first: Parts, second: Parts, at: int, free: bool, kinds: Ints, room: Scratch, sums: Floats, count: int
+) -> int:
     """Unless it is `free`, a walk reaches no new product of a kind that is not called. Returns the next slot."""
     called, slots, _, ends, worths, reached = room[:6]
     steps = np.uint64(0)
@@ -99,11 +101,12 @@ def choose(
             places[0, np.uint64(old)] = places[1, np.uint64(fresh)] = slot
             old, fresh = old + (usable & (met[other] == at + 1)), fresh + (usable & (met[other] != at + 1))
         for walk in range(WALKS):
-            values, most = sums[walk], np.float32(1e-9)
+            # Positive numbers are in the order of their bits, and only those are compared many at a time.
+            values, most = sums[walk], np.float32(1e-9).view(np.int32)
             for slot in range(count):
-                value = values[slot] * allowed[slot]
-                most = value if value > most else most
-            found.highest[walk, at], scale = most, weights[walk] / most
+                most = max(most, np.float32(values[slot] * allowed[slot]).view(np.int32))
+            found.highest[walk, at] = np.int32(most).view(np.float32)
+            scale = weights[walk] / found.highest[walk, at]
             for slot in range(count):
                 blends[slot] += values[slot] * scale
         # Pairs already bought together have their own quota, so that there are always new ones too.

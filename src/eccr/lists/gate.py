@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from eccr import sparse
 from eccr.catalog.profiles import RANGES, Profiles
-from eccr.ranking.features import Features, Together
+from eccr.ranking.features import Features, Together, by_slices
 from eccr.ranking.kind_rates import KindRates
 from eccr.sparse import Floats, Ints, values_at
 
@@ -106,5 +106,8 @@ def contributions(features: Features, weights: Weights | None = None) -> Feature
 def confidence(features: Features) -> Floats:
     related, unrelated = (_shipped_weights()[model] for model in ("related", "unrelated"))
     weights = sparse.floats([[model[name] for name in related] for model in (related, unrelated)])
-    odds = weights @ np.stack([features[name] for name in related], dtype=np.float32)
-    return sparse.floats(expit(np.where(features["related"], *odds)))
+
+    def odds(some: Features) -> Floats:
+        return np.where(some["related"], *(weights @ np.array([some[name] for name in related], np.float32)))
+
+    return sparse.floats(expit(by_slices(odds, features)))

@@ -1,11 +1,13 @@
 """What the ranker sees of each pair."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from eccr import sparse
 from eccr.behaviour.graphs import Graphs
+from eccr.blocks import slices
 from eccr.ranking.candidates import Candidates
 from eccr.ranking.factors import dots
 from eccr.ranking.walks import Anchors, Paths
@@ -14,6 +16,13 @@ from eccr.sparse import Floats, Ints, overlaps, values_at
 Features = dict[str, np.ndarray]
 _OF_THE_ANCHOR = ("sales", "trend", "company", "closest", "age", "idle")
 _HALF_AN_ORDER, _HALF_A_RECENT_ONE = 0.5, 0.03  # added to both sides of a lift, so that rare pairs stay near 1
+_PAIRS_AT_ONCE = 4096
+
+
+def by_slices(model: Callable[[Features], Floats], features: Features) -> Floats:
+    """A `model`'s value for each pair, from few enough at a time that its tables stay in the processor's cache."""
+    parts = slices(len(next(iter(features.values()))), _PAIRS_AT_ONCE)
+    return np.concatenate([model({name: values[part] for name, values in features.items()}) for part in parts])
 
 
 class Together(NamedTuple):

@@ -1,20 +1,19 @@
 """How likely a shopper is to buy a pair: a small network, learnt from the shop's own history."""
 
 from dataclasses import dataclass, field
-from itertools import product
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eccr import sparse
-from eccr.ranking.features import Features
+from eccr.ranking.features import Features, by_slices
+from eccr.ranking.network import HIDDEN, Layer, activations, train
 from eccr.sparse import Floats
 
 _SUREST = 12  # log-odds
 _FEWEST_PAIRS = 200  # right ones, below which a network learns noise
-_HIDDEN, _BATCH, _RATE, _DECAY = (64, 32), 512, 0.002, 0.3
-_EPOCHS = 8  # half as many predict as well, but fill the lists with fewer different products
 _STEADY_EXAMPLES, _MOST_NETWORKS = 200_000, 3  # few examples give an unsteady network, and several are then cheap
 _HALF_TRUSTED = 500  # right pairs, at which the network counts as much as common sense
 # Log-odds by common sense, for each unit of a feature.
@@ -35,15 +34,22 @@ def _common_sense(features: Features) -> Floats:
 
 def _table(features: Features) -> Floats:
     """A row a feature, none of them negative."""
-    table = np.stack([*features.values(), np.exp(_common_sense(features))], dtype=np.float32)
-    return np.maximum(table, 0, out=table)
+    table = np.array([*features.values(), np.exp(_common_sense(features))], dtype=np.float32)
+    return np.maximum(table, np.float32(0), out=table)
 
 
-def _squashed(table: Floats, scales: Floats) -> Floats:
-    """A row a pair. Counts and similarities span orders of magnitude."""
+def _squash(table: Floats, scales: Floats) -> None:
+    """Counts and similarities span orders of magnitude."""
     table *= scales[:, None]
     table += 0.5
-    return np.log(table, out=table).T
+    np.log(table, out=table)
+
+
+def _standardised(table: Floats, centre: Floats, gain: Floats) -> Floats:
+    """A row a pair."""
+    table -= centre[:, None]
+    table *= gain[:, None]
+    return table.T
 
 
 @dataclass(frozen=True)
@@ -54,54 +60,43 @@ class Ranker:
 
     def odds(self, features: Features) -> Floats:
         """At the rate of right pairs that training sampled, so they order a list and no more."""
-        odds, weights = _common_sense(features), self.weights
-        if weights:
-            inputs = _squashed(_table(features), weights["scales"])
-            inputs -= weights["centre"]
-            inputs *= weights["gain"]
-            learnt = np.mean([self._network(number, inputs) for number in range(len(weights["matrix_0"]))], axis=0)
-            odds += weights["trust"] * (learnt - odds)
+        odds = _common_sense(features)
+        if self.weights:
+            odds += self.weights["trust"] * (by_slices(self._learnt, features) - odds)
         return sparse.floats(np.exp(odds.clip(-_SUREST, _SUREST)))
 
-    def _network(self, number: int, values: Floats) -> Floats:
-        for layer in range(len(_HIDDEN) + 1):
-            values = (np.maximum(values, 0, out=values) if layer else values) @ self.weights[f"matrix_{layer}"][number]
-            values += self.weights[f"bias_{layer}"][number]
-        return values[:, 0]
+    @cached_property
+    def _networks(self) -> list[list[Layer]]:
+        stacked = [(self.weights[f"matrix_{at}"], self.weights[f"bias_{at}"]) for at in range(len(HIDDEN) + 1)]
+        return [[Layer(matrices[at], biases[at]) for matrices, biases in stacked] for at in range(len(stacked[0][0]))]
+
+    def _learnt(self, features: Features) -> Floats:
+        _squash(table := _table(features), self.weights["scales"])
+        inputs = _standardised(table, self.weights["centre"], self.weights["gain"])
+        return sparse.floats(np.mean([activations(layers, inputs)[-1][:, 0] for layers in self._networks], axis=0))
 
     @classmethod
     def trained(cls, parts: list[TrainingSet], seed: int) -> Self:
         if (count := sum(np.count_nonzero(part.right) for part in parts)) < _FEWEST_PAIRS:
             return cls()
-        from sklearn.neural_network import MLPClassifier  # slow to import, and scoring never needs it
-
-        table = np.hstack([_table(part.features) for part in parts])
         right = np.concatenate([part.right for part in parts])
         importance = np.concatenate([part.importance for part in parts]) * np.where(right > 0, right, 1)
-        scales = sparse.floats((table > 0).sum(axis=1) / (table.sum(axis=1) + 1e-9))
-        inputs = _squashed(table, scales)
-        centre, spread = inputs.mean(axis=0), inputs.std(axis=0)
+        tables = [_table(part.features) for part in parts]
+        scales = sparse.floats(sum(np.count_nonzero(t, 1) for t in tables) / (sum(t.sum(1) for t in tables) + 1e-9))
+        for table in tables:
+            _squash(table, scales)
+        centre = sparse.floats(sum(table.sum(axis=1) for table in tables) / len(right))
+        spread = np.sqrt(sum(np.square(table - centre[:, None]).sum(axis=1) for table in tables) / len(right))
         # A feature that never varied in training must stay without effect.
         gain = sparse.floats(np.where(spread > 1e-3, 1 / (spread + 0.1), 0))
-        inputs = np.ascontiguousarray((inputs - centre) * gain)
-        options = {"alpha": _DECAY, "batch_size": min(_BATCH, len(right)), "learning_rate_init": _RATE}
-        importance = sparse.floats(importance / importance.mean())
-        networks = [
-            MLPClassifier(_HIDDEN, random_state=np.random.RandomState(seed + turn), **options)
-            for turn in range(int(np.clip(_STEADY_EXAMPLES // len(right), 1, _MOST_NETWORKS)))
-        ]
+        inputs = np.empty((len(right), len(gain)), np.float32)
+        np.concatenate([_standardised(table, centre, gain) for table in tables], out=inputs)
+        turns = range(int(np.clip(_STEADY_EXAMPLES // len(right), 1, _MOST_NETWORKS)))
         # The matrices are too small to gain from threads, and the result must not depend on how many there are.
         with threadpool_limits(1, "blas"):
-            for network, _ in product(networks, range(_EPOCHS)):
-                network.partial_fit(inputs, right > 0, sample_weight=importance, classes=[False, True])
-        weights = {
-            "scales": scales,
-            "centre": centre,
-            "gain": gain,
-            "trust": np.float32(count / (count + _HALF_TRUSTED)),
-        }
-        for layer in range(len(_HIDDEN) + 1):
-            matrices = np.stack([network.coefs_[layer] for network in networks])
-            weights[f"matrix_{layer}"] = matrices * (np.abs(matrices) > 1e-12)  # denormal numbers multiply slowly
-            weights[f"bias_{layer}"] = np.stack([network.intercepts_[layer] for network in networks])
-        return cls({name: np.asarray(values) for name, values in weights.items()})
+            networks = [train(inputs, right > 0, sparse.floats(importance), seed + turn) for turn in turns]
+        trust = np.array(count / (count + _HALF_TRUSTED), np.float32)
+        weights = {"scales": scales, "centre": centre, "gain": gain, "trust": trust}
+        for at, layers in enumerate(zip(*networks, strict=True)):
+            weights[f"matrix_{at}"], weights[f"bias_{at}"] = map(np.stack, zip(*layers, strict=True))
+        return cls(weights)
