@@ -12,7 +12,7 @@ from eccr.inputs.shop import History
 from eccr.lists.scoring import KNOWN, SENSIBLE, Scorer
 from eccr.memory import give_back_memory
 from eccr.ranking.answers import right_answers
-from eccr.ranking.ranker import TrainingSet
+from eccr.ranking.ranker import TrainingSet, as_table
 
 _MOST_ANCHORS, _WRONG_PER_RIGHT = 8000, 10  # more take longer and teach no more
 _BLOCK = 1000  # anchors
@@ -22,12 +22,12 @@ _COSTLY_PAIRS = 1_000_000  # hidden ones, from which another split costs more th
 
 def _examples(scorer: Scorer, hidden: Graph, least: float, seed: int) -> list[TrainingSet]:
     random, wanted = np.random.default_rng(seed), right_answers(hidden, scorer.paths.profiles.recommendable)
-    answers = sparse.row_sums(wanted)
+    answers, most = sparse.row_sums(wanted), _MOST_ANCHORS // (1 if hidden.groups else 2)  # links are drawn twice
     items = np.flatnonzero(answers)
     # Shoppers look at best sellers most, so those are likelier to be drawn.
     waits = random.exponential(size=len(items)) / hidden.totals["count"][items]
     # In random order, so that every block samples wrong pairs at about the same rate.
-    drawn = sparse.ints(random.permutation(items[np.argsort(waits)[:_MOST_ANCHORS]]))
+    drawn = sparse.ints(random.permutation(items[np.argsort(waits)[:most]]))
 
     def block(part: slice) -> TrainingSet:
         anchors = scorer.paths.anchors(drawn[part])
@@ -38,7 +38,7 @@ def _examples(scorer: Scorer, hidden: Graph, least: float, seed: int) -> list[Tr
         kept &= ~gated.together.is_link  # a visible link is never a hidden one
         gated = gated.where(kept)
         importance = answers[gated.pairs.lists].clip(1, 10) ** -0.5  # every list matters about alike
-        return TrainingSet(scorer.features(anchors, gated), right[kept], importance)
+        return TrainingSet(as_table(scorer.features(anchors, gated)), right[kept], importance)
 
     return list(in_blocks(block, len(drawn), _BLOCK))
 

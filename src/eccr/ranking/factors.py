@@ -1,16 +1,15 @@
 """A low-rank model of the co-purchase graph, which sees further than any short walk."""
 
 import numpy as np
-import scipy.sparse as sp
-from threadpoolctl import threadpool_limits
 
 from eccr import sparse
 from eccr.kernels import matrices
 from eccr.sparse import Floats, Ints, Matrix
 
 Factors = tuple[Floats, Floats]
-_ROUNDS, _REGULARIZATION, _CONFIDENCE = 4, 40, 30
-_WIDTH = 128
+_ROUNDS = 2
+_DAMPING = 0.4  # the power of a product's number of partners that its pairs are divided by
+_WIDTH, _PRODUCTS_A_FACTOR = 192, 16  # with more factors, a small shop's pairs would be learnt by heart
 # In a large catalog, wide factors of the whole graph would take most of the time and memory.
 _LARGE_CATALOG, _LARGE_WIDTH, _LARGE_PAIRS = 30_000, 48, 30
 
@@ -21,18 +20,27 @@ def dots(left: np.ndarray, right: Floats, rows: Ints, others: Ints) -> Floats:
     return found
 
 
+def _orthonormal(columns: Floats) -> Floats:
+    """A basis of the same space. Many times quicker than QR, and a column too many becomes 0."""
+    lengths, axes = np.linalg.eigh(columns.T @ columns)
+    floor = 1e-5 * lengths.max()
+    return columns @ sparse.floats(axes * (lengths > floor) / np.sqrt(lengths.clip(floor)))
+
+
 def factorise(graph: Matrix, seed: int) -> Factors:
-    """Each product's factors as an anchor and as the other, by implicit ALS with its co-purchases as one basket."""
+    """Each product's factors as an anchor and as the other: the graph's leading eigenvectors, by subspace iteration."""
     if not graph.nnz:
         return np.zeros((graph.shape[0], 1), np.float32), np.zeros((graph.shape[0], 1), np.float32)
-    from implicit.cpu.als import AlternatingLeastSquares  # slow to import, and a shop without history never needs it
-
-    width = _WIDTH
+    width = min(_WIDTH, 2 + np.count_nonzero(np.diff(graph.indptr)) // _PRODUCTS_A_FACTOR)
     if graph.shape[0] >= _LARGE_CATALOG:
-        width, graph = _LARGE_WIDTH, sparse.best_entries(graph, _LARGE_PAIRS)
-    graph = sparse.with_values(graph, np.ones(graph.nnz, np.float32))
-    graph = graph.maximum(graph.T).tocsr().sorted_indices()
-    with threadpool_limits(1, "blas"):
-        model = AlternatingLeastSquares(width, _REGULARIZATION, _CONFIDENCE, iterations=_ROUNDS, random_state=seed)
-        model.fit(sp.csr_matrix(graph), show_progress=False)
-    return model.user_factors, model.item_factors
+        width, graph = min(width, _LARGE_WIDTH), sparse.best_entries(graph, _LARGE_PAIRS)
+    graph = (graph + graph.T).tocsr().sign()
+    damping = (sparse.row_sums(graph) + 2) ** -_DAMPING
+    graph = sparse.scale_rows(sparse.scale_columns(graph, damping), damping)
+    basis = np.random.default_rng(seed).standard_normal((graph.shape[0], width), np.float32)
+    for _ in range(_ROUNDS):
+        basis = _orthonormal(graph @ (graph @ basis))
+    factors = basis, sparse.floats(graph @ basis)
+    for rows in factors:  # halfway to unit length, or best sellers would be near everything
+        rows /= np.sqrt(np.sqrt(np.einsum("ij,ij->i", rows, rows)) + 1e-4)[:, None]
+    return factors

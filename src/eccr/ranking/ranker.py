@@ -22,7 +22,7 @@ _BLEND, _MATCH, _BASE = 1.0, 0.15, -2.5  # the first two for each unit of a loga
 
 
 class TrainingSet(NamedTuple):
-    features: Features
+    table: Floats  # `as_table`
     right: Floats  # how far the hidden history bears each pair out, up to 1
     importance: Floats
 
@@ -32,10 +32,14 @@ def _common_sense(features: Features) -> Floats:
     return sparse.floats(odds + sum(weight * features[name] for name, weight in _COMMON_SENSE.items()))
 
 
-def _table(features: Features) -> Floats:
+def as_table(features: Features) -> Floats:
     """A row a feature, none of them negative."""
     table = np.array([*features.values(), np.exp(_common_sense(features))], dtype=np.float32)
     return np.maximum(table, np.float32(0), out=table)
+
+
+def _above_zero(table: Floats) -> np.ndarray:
+    return np.array([np.count_nonzero(row > 0) for row in table])  # ten times as quick as along an axis
 
 
 def _squash(table: Floats, scales: Floats) -> None:
@@ -71,18 +75,19 @@ class Ranker:
         return [[Layer(matrices[at], biases[at]) for matrices, biases in stacked] for at in range(len(stacked[0][0]))]
 
     def _learnt(self, features: Features) -> Floats:
-        _squash(table := _table(features), self.weights["scales"])
+        _squash(table := as_table(features), self.weights["scales"])
         inputs = _standardised(table, self.weights["centre"], self.weights["gain"])
         return sparse.floats(np.mean([activations(layers, inputs)[-1][:, 0] for layers in self._networks], axis=0))
 
     @classmethod
     def trained(cls, parts: list[TrainingSet], seed: int) -> Self:
+        """Overwrites the tables of the `parts`."""
         if (count := sum(np.count_nonzero(part.right) for part in parts)) < _FEWEST_PAIRS:
             return cls()
         right = np.concatenate([part.right for part in parts])
         importance = np.concatenate([part.importance for part in parts]) * np.where(right > 0, right, 1)
-        tables = [_table(part.features) for part in parts]
-        scales = sparse.floats(sum(np.count_nonzero(t, 1) for t in tables) / (sum(t.sum(1) for t in tables) + 1e-9))
+        tables = [part.table for part in parts]
+        scales = sparse.floats(sum(map(_above_zero, tables)) / (sum(t.sum(axis=1) for t in tables) + 1e-9))
         for table in tables:
             _squash(table, scales)
         centre = sparse.floats(sum(table.sum(axis=1) for table in tables) / len(right))
