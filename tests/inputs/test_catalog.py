@@ -21,6 +21,12 @@ def test_ids_are_text(read):
     assert read("item_id,title\n0017,A\n17,B\nNA,C\n1e3,D\n").titles == {"0017": "A", "17": "B", "1e3": "D", "NA": "C"}
 
 
+def test_no_encoding_is_guessed_for_parquet_or_utf_8(read, tmp_path, monkeypatch):
+    monkeypatch.delattr("rs_chardet.detect_rs_enc_name")
+    pl.DataFrame({"item_id": ["a"], "title": ["Café"]}).write_parquet(path := tmp_path / "catalog.parquet")
+    assert read(path).titles == read("item_id,title\na,Café\n").titles == {"a": "Café"}
+
+
 def test_entities_are_read_in_types_and_attributes_too(read):
     catalog = read("item_id,title,product_type,brand\na,Mug,Cups &amp; Mugs,Acme&reg;\n").catalog
     assert (catalog.products["product_type"].item(), catalog.attributes["value"].item()) == ("Cups & Mugs", "Acme®")

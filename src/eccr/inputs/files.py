@@ -5,6 +5,7 @@ import gzip
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -22,6 +23,7 @@ DEEPEST_NESTING = 32
 LARGEST_EXPANSION = 200
 SMALL = 64 << 20
 BLOCK = 1 << 20
+PARQUET, WORKBOOKS = b"PAR1", (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # how such files start
 # The web's names for these mean Windows' larger code pages, which Python calls otherwise.
 _CODECS = {"windows-874": "cp874", "Shift_JIS": "cp932", "EUC-KR": "cp949", "GBK": "gb18030"}
 # A pound sign outside a word is no evidence of a language, but the detector takes it for a Polish letter.
@@ -70,6 +72,11 @@ def open_bytes(path: Path) -> IO[bytes]:
     return io.BufferedReader(_Gunzip(path), BLOCK) if is_gzip(path) else path.open("rb")
 
 
+def is_text(path: Path) -> bool:
+    with open_bytes(path) as file:
+        return file.read(4) not in (PARQUET, *WORKBOOKS)
+
+
 def find_encoding(path: Path) -> str:
     """A guess from the first block that is not plain ASCII, however late in the file that comes."""
     with open_bytes(path) as file:
@@ -77,6 +84,9 @@ def find_encoding(path: Path) -> str:
         sample += file.readline(BLOCK)  # so as not to end inside a character
     if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # the detector is for files that do not say
         return "utf-16"
+    with suppress(UnicodeError):  # the detector would say the same, but slowly
+        sample.decode()
+        return "utf-8"
     name: str = rs_chardet.detect_rs_enc_name(_POUND.sub("€".encode("cp1252"), sample))
     guess = codecs.lookup(_CODECS.get(name, name)).name
     return guess if guess == "utf-8" else _best_spelt(sample, guess)

@@ -11,7 +11,7 @@ from eccr.inputs.amazon import is_amazon_metadata, read_amazon_metadata
 from eccr.inputs.catalog import read_plain_catalog
 from eccr.inputs.choices import FreeLines
 from eccr.inputs.columns import Columns, Section, find_columns, open_table
-from eccr.inputs.files import find_encoding, first_text
+from eccr.inputs.files import find_encoding, first_text, is_text
 from eccr.inputs.history import read_history
 from eccr.inputs.implied import implied_catalog
 from eccr.inputs.lines import Lines
@@ -96,7 +96,7 @@ def _read_catalog(source: Source, settings: InputSettings) -> tuple[Catalog, lis
     if isinstance(source, str | PathLike) and Path(source).is_file():
         path = Path(source)
         with reading(str(path)):
-            start = first_text(path, settings.encoding or find_encoding(path))
+            start = first_text(path, settings.encoding or find_encoding(path)) if is_text(path) else ""
             if is_amazon_metadata(start):
                 source, inside = read_amazon_metadata(path)
                 settings = settings.model_copy(update={"least_matched": 0})

@@ -19,7 +19,17 @@ from python_calamine import CalamineError
 from eccr.errors import InputError
 from eccr.inputs.cells import as_text, flatten
 from eccr.inputs.delimited import Delimited
-from eccr.inputs.files import LONGEST_CELL, MOST_COLUMNS, check_cell, find_encoding, first_text, is_gzip, open_bytes
+from eccr.inputs.files import (
+    LONGEST_CELL,
+    MOST_COLUMNS,
+    PARQUET,
+    WORKBOOKS,
+    check_cell,
+    find_encoding,
+    first_text,
+    is_gzip,
+    open_bytes,
+)
 from eccr.inputs.headers import fold, unique_names
 from eccr.inputs.records import read_array, record_batches
 from eccr.inputs.settings import InputSettings
@@ -127,11 +137,11 @@ def _from_file(path: Path, settings: InputSettings, known: Collection[str]) -> T
         raise InputError(f"{name}: is a pipe or a device, which cannot be read twice. Save it as a file.")
     with open_bytes(path) as file:
         start = file.read(4)
-        if start == b"PAR1" and not is_gzip(path):
+        if start == PARQUET and not is_gzip(path):
             return _from_frame(name, pl.scan_parquet(path, glob=False), settings, path)
-        if start == b"PAR1":
+        if start == PARQUET:
             return _from_frame(name, pl.scan_parquet(start + file.read()), settings)
-        if start in (b"PK\3\4", b"\xd0\xcf\x11\xe0"):
+        if start in WORKBOOKS:
             cells, grid = read_workbook(path, start + file.read(), known)
             return replace(_from_frame(name, cells.lazy(), settings), grid=lambda: grid)
     encoding = settings.encoding or find_encoding(path)
