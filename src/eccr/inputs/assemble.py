@@ -39,10 +39,10 @@ def assemble(
     products = with_parents(products, variants).sort("item_id")
     if products.is_empty():
         raise InputError(f"{name}: has no products.")
-    products = products.with_columns(
+    products = products.with_columns(unescaped(products["product_type"])).with_columns(
         pl.col("categories", "tags").fill_null([]),
         pl.col("available", "sellable").fill_null(True),
-        _usual_spelling(pl.col("product_type").map_batches(unescaped, pl.String)),
+        _usual_spelling(pl.col("product_type")),
         title=pl.coalesce("title", "item_id"),
     )
     items = products.select("item_id", item=pl.int_range(pl.len(), dtype=pl.Int32))

@@ -90,6 +90,8 @@ class Matcher:
                 hits = self._units.with_columns(key=theirs).join(keys, "key").drop("key")
                 lines = lines.join(hits, "line", "anti")
                 found.append(hits)
+            if lines.is_empty():
+                break
         return pl.concat(found)
 
     def check_share(self, name: str, matched: int, total: int, unknown: pl.Series, least: float) -> None:
