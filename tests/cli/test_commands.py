@@ -45,6 +45,16 @@ def test_help_and_version_import_nothing_heavy(eccr):
     assert not imported & {"numpy", "polars", "pyarrow", "pydantic", "duckdb", "torch", "fastapi"}
 
 
+def test_a_fit_without_orders_or_events_does_not_import_duckdb(tmp_path):
+    (tmp_path / "catalog.csv").write_text("id,title\nmug,Mug\ntea,Tea\npot,Pot\n")
+    (tmp_path / "links.csv").write_text("item_id,other_id,relation\nmug,tea,co_purchase\n")
+    fit = [ECCR, "fit", "--catalog", "catalog.csv", "--links", "links.csv", "--model", "m"]
+    done = subprocess.run([sys.executable, "-X", "importtime", *fit], cwd=tmp_path, capture_output=True, text=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "polars" in imported and "Saved the model" in done.stdout
+    assert not imported & {"duckdb", "pandas", "httpx", "torch"}
+
+
 def test_titles_are_neither_markup_nor_escapes(eccr):
     shown = eccr("recommend --model m tent") + eccr("explain --model m tent 17") + eccr("recommend --model m malet", 1)
     assert shown.count("=SUM(A1) [bold]Mallet[/bold]") == 3 and "\x1b" not in shown

@@ -1,11 +1,12 @@
 """Where counting and ranking run. The SQL is written once, in the words that DuckDB and Spark share."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-import duckdb
 import polars as pl
 
 from eccr.blocks import Result, in_blocks
@@ -13,6 +14,9 @@ from eccr.errors import ConfigError
 from eccr.progress import Advance
 from eccr.scratch import Scratch
 from eccr.settings import BehaviourSettings
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 
 class Engine(Protocol):
@@ -36,17 +40,23 @@ class DuckDB:
     """The embedded engine. It spills to `scratch` beyond its memory limit."""
 
     def __init__(self, scratch: Path, settings: BehaviourSettings) -> None:
-        self._scratch = scratch
-        self._connection = duckdb.connect(
+        self._scratch, self._memory_limit = scratch, settings.memory_limit
+
+    @cached_property
+    def _connection(self) -> "DuckDBPyConnection":
+        import duckdb  # a shop without orders or events never needs it
+
+        connection = duckdb.connect(
             config={
-                "memory_limit": settings.memory_limit,
-                "temp_directory": str(scratch / "spill"),
+                "memory_limit": self._memory_limit,
+                "temp_directory": str(self._scratch / "spill"),
                 "preserve_insertion_order": False,
                 "allocator_background_threads": True,  # or it keeps hundreds of megabytes after each query
                 "autoinstall_known_extensions": False,
             }
         )
-        self._connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        return connection
 
     def view(self, name: str, source: Path | pl.DataFrame | str) -> None:
         if isinstance(source, Path):
@@ -59,7 +69,8 @@ class DuckDB:
 
     def keep(self, name: str, query: str, order: str) -> None:
         # Sorted rows are summed as they come, which halves the time and spares the memory of large groupings.
-        self.write(f"{query} ORDER BY {order}", path := self._scratch / f"kept-{name}.parquet")
+        path = self._scratch / f"kept-{name}.parquet"
+        self._connection.sql(f"{query} ORDER BY {order}").write_parquet(str(path), compression="lz4")
         self.view(name, path)
 
     def fetch(self, query: str) -> pl.DataFrame:
@@ -86,9 +97,12 @@ def workspace(settings: BehaviourSettings, engine: str = "duckdb") -> Iterator[t
                 yield Spark(scratch, settings), scratch
             else:
                 yield DuckDB(scratch, settings), scratch
-        except duckdb.OutOfMemoryException as error:
-            raise ConfigError(
-                f"Counting needs more memory than behaviour.memory_limit ({settings.memory_limit}), or more disk."
-            ) from error
-        except duckdb.IOException as error:
-            raise OSError(str(error)) from error
+        except Exception as error:
+            duckdb = sys.modules.get("duckdb")
+            if duckdb and isinstance(error, duckdb.OutOfMemoryException):
+                raise ConfigError(
+                    f"Counting needs more memory than behaviour.memory_limit ({settings.memory_limit}), or more disk."
+                ) from error
+            if duckdb and isinstance(error, duckdb.IOException):
+                raise OSError(str(error)) from error
+            raise

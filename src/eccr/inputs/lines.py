@@ -9,7 +9,6 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-import duckdb
 import polars as pl
 import pyarrow.parquet
 
@@ -114,6 +113,8 @@ class Lines:
 
     def fetch(self, query: str) -> pl.DataFrame:
         """Run a query on this file alone. Damage inside Parquet shows only now."""
+        import duckdb  # a shop without orders or events never needs it
+
         try:
             return self._engine.fetch(query)
         except duckdb.Error as error:
