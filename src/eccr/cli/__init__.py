@@ -13,6 +13,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import NoReturn
 
+from eccr.cli.loading import loading
 from eccr.errors import EccrError
 
 _YOUNG_OBJECTS = 100_000  # between searches for cycles. At the usual 700, those take a fifth of the imports' time.
@@ -23,6 +24,7 @@ def main() -> None:
     """Run the command line. Whatever the user can mend ends in one message and a non-zero exit."""
     # Read as torch loads. Threads that spin while they wait make training many times slower on a busy machine.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # likewise: NumPy's spin for 2**18 cycles, not 2**28
     gc.set_threshold(_YOUNG_OBJECTS)
     received = _catch_signals()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -72,11 +74,12 @@ def _catch_signals() -> list[int]:
 
 
 def _run() -> None:
-    from eccr.cli.app import app
-    from eccr.cli.output import progress_bars
+    with loading():
+        from eccr.cli.app import app
+        from eccr.cli.output import progress_bars
 
-    for module in pkgutil.iter_modules(__path__):
-        importlib.import_module(f"{__name__}.{module.name}")
+        for module in pkgutil.iter_modules(__path__):
+            importlib.import_module(f"{__name__}.{module.name}")
     with progress_bars():
         app(prog_name="eccr")
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from eccr.cli.app import ModelDir, app
+from eccr.cli.loading import loading
 from eccr.cli.output import say, say_lines
 from eccr.errors import ConfigError
 
@@ -54,7 +55,8 @@ def fit(
     model: ModelDir,
 ) -> None:
     """Learn what goes together from a shop's catalog and orders."""
-    from eccr import fitting
+    with loading():
+        from eccr import fitting
 
     fitted = fitting.fit(
         _one("--catalog", catalog),
