@@ -55,9 +55,9 @@ def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Cou
             FROM lines l JOIN sizes s ON l.{group} = s.grp WHERE s.size <= {largest}""",
         order="item",
     )
-    sums = f"""CAST(COUNT(*) AS FLOAT) AS count,
-               CAST(SUM(a.weight) / {_UNIT} AS FLOAT) AS weight,
-               CAST(SUM(a.{"weight" if timely == "1" else "recent"}) / {_UNIT} AS FLOAT) AS recent"""
+    # A double holds these whole numbers exactly, and is summed faster than the engines' widest integers.
+    total = f"CAST(SUM(CAST(a.{{0}} AS DOUBLE)) / {_UNIT} AS FLOAT) AS {{0}}".format
+    sums = f"CAST(COUNT(*) AS FLOAT) AS count, {total('weight')}" + f", {total('recent')}" * (timely != "1")
     groups, oversized = engine.fetch(
         f"SELECT COUNT(*) AS groups, COUNT(CASE WHEN size > {largest} THEN 1 END) AS oversized FROM sizes"
     ).row(0)
@@ -77,6 +77,8 @@ def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Cou
         f"""SELECT a.item AS item, b.item AS partner, COUNT(*) AS count FROM {meetings}
             WHERE {is_common} GROUP BY a.item, b.item"""
     )
+    if timely == "1":
+        items, pairs = (table.with_columns(recent="weight") for table in (items, pairs))
     return Counts(groups - oversized, oversized, items, pairs, beside_common)
 
 
