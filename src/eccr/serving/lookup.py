@@ -10,7 +10,7 @@ import polars as pl
 
 from eccr.lists.schema import PINNED
 from eccr.progress import stage
-from eccr.serving.products import Products
+from eccr.serving.products import Numbers, Products
 from eccr.serving.results import Evidence, Recommendation
 from eccr.serving.shelf import Shelf
 from eccr.serving.stored import CONFIDENCES, MILLION, Block, StoredLists
@@ -168,16 +168,19 @@ class Lookup:
             for other, entry in self.single(shelf, item, k).items()
         ]
         frames = [pl.DataFrame(pins, _ROWS, orient="row")]
+
+        def shown(block: Block) -> tuple[pl.DataFrame, int]:
+            items = block.lists()
+            items = items[items < products.count]  # variants' own lists come last
+            rows = np.flatnonzero(shelf.allows(items, np.asarray(block.others)[: len(items)]) & ~chosen[items])
+            return block.frame(rows[_ranks(items[rows]) <= k]), len(block.others)
+
         with stage("Collecting the lists", self.stored.rows) as advance:
-            for block in self.stored.blocks():
-                items = block.lists()
-                items = items[items < products.count]  # variants' own lists come last
-                rows = np.flatnonzero(shelf.allows(items, np.asarray(block.others)[: len(items)]) & ~chosen[items])
-                places = np.arange(len(rows)) - np.searchsorted(items[rows], items[rows])
-                frames.append(block.frame(rows[places < k]))
-                advance(len(block.others))
+            for frame, read in self.stored.of_blocks(shown):
+                frames.append(frame)
+                advance(read)
         pairs = pl.concat(frames).sort("item", maintain_order=True)
-        pairs = pairs.with_columns(rank=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("item"))
+        pairs = pairs.with_columns(rank=_ranks(pairs["item"].to_numpy()))
         pairs = pairs.filter(pl.col("rank") <= min(k, pairs.height))
         ids, titles = products.frame["item_id"], products.frame["title"]
         return pairs.select(
@@ -213,6 +216,13 @@ class Lookup:
         return Recommendation(
             ids[other], titles[other], 1.0, "pinned", reason, ids[unit], 1.0, lambda _: deepcopy(facts), 0
         )
+
+
+def _ranks(items: Numbers) -> Numbers:
+    """Each row's place among those of its item, from 1. `items` are sorted."""
+    rows = np.arange(len(items), dtype=np.int32)
+    firsts = np.maximum.accumulate(rows * (np.diff(items, prepend=items[:1]) > 0))
+    return np.asarray(rows - firsts + 1, np.int32)
 
 
 def _strength(entry: Recommendation) -> tuple[bool, float]:

@@ -4,6 +4,7 @@ import threading
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from eccr.blocks import Result, in_blocks
 from eccr.lists.schema import LISTS, evidence
 from eccr.serving.products import Numbers
 from eccr.serving.results import Evidence
@@ -125,12 +127,16 @@ class StoredLists:
             group += 1
         return parts
 
-    def blocks(self) -> Iterator[Block]:
-        """Every block in turn, without keeping more of them in memory."""
-        return (block or self._decode(group) for group, block in enumerate(self._blocks))
+    def of_blocks(self, work: Callable[[Block], Result]) -> Iterator[Result]:
+        """`work` on every block, on every core, without keeping more of them in memory."""
+
+        def of_groups(part: slice) -> list[Result]:
+            return [work(self._blocks[group] or self._decode(group)) for group in range(part.start, part.stop)]
+
+        return chain.from_iterable(in_blocks(of_groups, len(self._blocks), 1))
 
     def preload(self) -> None:
-        self._blocks = list(self.blocks())
+        self._blocks = [block or self._decode(group) for group, block in enumerate(self._blocks)]
 
     def _decode(self, group: int) -> Block:
         return Block(partial(_read_group, self._file, self._lock, group), self._item_ids)
