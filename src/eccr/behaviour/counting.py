@@ -56,8 +56,10 @@ def count_together(engine: Engine, lines: Path, group: str, largest: int) -> Cou
         order="item",
     )
     # A double holds these whole numbers exactly, and is summed faster than the engines' widest integers.
-    total = f"CAST(SUM(CAST(a.{{0}} AS DOUBLE)) / {_UNIT} AS FLOAT) AS {{0}}".format
-    sums = f"CAST(COUNT(*) AS FLOAT) AS count, {total('weight')}" + f", {total('recent')}" * (timely != "1")
+    sums = "CAST(COUNT(*) AS FLOAT) AS count" + "".join(
+        f", CAST(SUM(CAST(a.{name} AS DOUBLE)) / {_UNIT} AS FLOAT) AS {name}"
+        for name in (["weight"] if timely == "1" else ["weight", "recent"])
+    )
     groups, oversized = engine.fetch(
         f"SELECT COUNT(*) AS groups, COUNT(CASE WHEN size > {largest} THEN 1 END) AS oversized FROM sizes"
     ).row(0)
