@@ -68,15 +68,14 @@ def _split_by_date(lines: str, engine: Engine, scratch: Path, *, daily: bool) ->
     A return or cancellation, however late, stays with the last order before it.
     """
     engine.view("dated", lines)
-    bought, recurs = f"dated WHERE fate = {PURCHASE} AND day IS NOT NULL", "MAX(day) - MIN(day) > 1"
-    recurring = f"SELECT 1 AS one FROM {bought} GROUP BY order_key HAVING {recurs} LIMIT 1"
-    if not daily and engine.fetch(recurring).is_empty():
-        return lines
-    days = f"SELECT DISTINCT order_key, day FROM {bought}"
-    ids, often = engine.fetch(
-        f"""SELECT COUNT(*) AS ids, COUNT(CASE WHEN many THEN 1 END) AS often
-            FROM (SELECT {recurs} AND COUNT(*) > 2 AS many FROM ({days}) days GROUP BY order_key) spans"""
+    days = f"SELECT DISTINCT order_key, day FROM dated WHERE fate = {PURCHASE} AND day IS NOT NULL"
+    ids, recurring, often = engine.fetch(
+        f"""SELECT COUNT(*) AS ids, COUNT(CASE WHEN span > 1 THEN 1 END) AS recurring,
+                   COUNT(CASE WHEN span > 1 AND days > 2 THEN 1 END) AS often
+            FROM (SELECT MAX(day) - MIN(day) AS span, COUNT(*) AS days FROM ({days}) days GROUP BY order_key) spans"""
     ).row(0)
+    if not recurring and not daily:
+        return lines
     gap = 1 if daily or 2 * often > ids else _FAR_APART_DAYS  # a till may start from 1 each morning
     in_turn = "OVER (PARTITION BY order_key ORDER BY day)"
     engine.write(
