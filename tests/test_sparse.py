@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from eccr import sparse
+from eccr.kernels.matrices import keep_best
 
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 sides = st.integers(1, 8)
@@ -33,7 +34,7 @@ def with_pairs(draw):
 @given(st.lists(st.integers(0, 5), max_size=30), st.integers(0, 35))
 def test_keep_best_moves_the_highest_to_the_front(values, limit):
     scores, places = sparse.floats(values), np.arange(len(values), dtype=np.int32)
-    count = sparse.keep_best(scores, places, len(values), limit)
+    count = keep_best(scores, places, len(values), limit)
     assert sorted(scores[:count], reverse=True) == sorted(values, reverse=True)[:limit]
     assert [values[place] for place in places] == scores.tolist()
     assert len(set(places)) == len(values)
@@ -75,6 +76,14 @@ def test_values_at_reads_entries_and_leaves_the_matrix_alone(case):
     before = of.indices.copy()
     assert (sparse.values_at(of, rows, columns) == a[rows, columns] * (columns >= 0)).all()
     assert (of.indices == before).all()
+
+
+def test_values_at_reads_long_and_short_runs_of_a_row_alike():
+    random = np.random.default_rng(0)
+    a = np.float32(random.integers(0, 3, (6, 200)))
+    rows = np.repeat(random.integers(-1, 6, 60), random.choice([1, 2, 5, 80], 60))
+    columns = random.integers(-1, 203, len(rows))
+    assert (sparse.values_at(jumbled(a), rows, columns) == np.pad(a, ((0, 1), (0, 4)))[rows, columns]).all()
 
 
 @quick

@@ -1,5 +1,7 @@
 """How a loop becomes machine code. A kernel's annotations say which types it is compiled for."""
 
+import importlib
+import pkgutil
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,6 +10,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar, cast, get_args, get_origi
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
@@ -21,7 +24,7 @@ FloatRows: TypeAlias = Annotated[Floats, types.float32[:, ::1]]
 Parts: TypeAlias = tuple[Ints, Ints, Floats]  # of a CSR matrix: where each row starts, the columns, and the values
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
-_TYPES = {int: types.intp, float: types.float64, bool: types.boolean}
+_TYPES: dict[object, Any] = {int: types.intp, float: types.float64, bool: types.boolean}
 _TYPES |= {Ints: types.int32[::1], Floats: types.float32[::1], Flags: types.boolean[::1]}
 # Kernels allocate nothing, so they need no counts of references, which take long to compile and to keep.
 _OPTIONS: dict[str, Any] = {
@@ -30,7 +33,8 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
 }
-_SOURCES = zlib.crc32(b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))))
+_FOLDER = Path(__file__).parent
+_SOURCES = zlib.crc32(b"".join(file.read_bytes() for file in sorted(_FOLDER.glob("*.py"))))
 _kernels: list[Any] = []
 
 
@@ -62,20 +66,23 @@ def _numba_type(hint: Any) -> Any:
     return _TYPES[hint] if hint in _TYPES else types.BaseTuple.from_types(_parameters(hint), hint)
 
 
-def compile_imported() -> None:
-    """Puts every kernel that has been imported in the cache."""
+def compile_all() -> None:
+    """Puts every kernel in the cache."""
+    for module in pkgutil.iter_modules([str(_FOLDER)]):
+        importlib.import_module(f"{__package__}.{module.name}")
     for kernel in _kernels:
         kernel.compile(tuple(_parameters(kernel.py_func)))
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(context: Any, array: Any, at: Any) -> Any:
-    """Has the processor load array[at] into its cache, without waiting for it. Any place is safe."""
-
+def _prefetch(context: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
         arguments = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]  # read, keep, data
-        shape = cgutils.ir.FunctionType(cgutils.ir.VoidType(), [value.type for value in arguments])
+        shape = ir.FunctionType(ir.VoidType(), [value.type for value in arguments])
         builder.call(cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"), arguments)
 
     return types.void(array, types.intp), emit
+
+
+# Has the processor load array[at] into its cache, without waiting for it. Any place is safe.
+prefetch = cast(Callable[[Ints | Floats, object], None], intrinsic(_prefetch))

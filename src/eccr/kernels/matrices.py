@@ -35,10 +35,8 @@ def keep_best(scores: Floats, places: Ints, count: int, limit: int) -> int:
             front += np.uint64(score > pivot) | (np.uint64(score == pivot) & i)
         scores[last], places[last] = scores[front], places[front]
         scores[front], places[front] = pivot, its_place
-        if limit <= np.intp(front):
-            high = np.intp(front)
-        else:
-            low = np.intp(front) + 1
+        middle = int(np.intp(front))
+        low, high = (low, middle) if limit <= middle else (middle + 1, high)
     return count if count < limit else limit
 
 
@@ -105,7 +103,7 @@ def first_from(values: Ints, low: int, high: int, least: int) -> int:
     size = high - low
     while size > 1:
         half = size >> 1
-        low, size = low + (half & -np.intp(values[np.uint64(low + half - 1)] < least)), size - half
+        low, size = low + (half & -int(values[np.uint64(low + half - 1)] < least)), size - half
     return low + (size > 0 and values[np.uint64(low)] < least)
 
 

@@ -96,7 +96,7 @@ def choose(
             other = np.uint32(reached[slot])
             usable = offered[other] & (rivals[fits.owners[row]] != rivals[other])
             if stated[row] and stated[other] & usable:
-                usable = verdict(fits, row, np.int32(other)) != CONFLICT
+                usable = verdict(fits, row, reached[slot]) != CONFLICT
             slots[other], allowed[slot], blends[slot] = 0, usable, 0
             places[0, np.uint64(old)] = places[1, np.uint64(fresh)] = slot
             old, fresh = old + (usable & (met[other] == at + 1)), fresh + (usable & (met[other] != at + 1))

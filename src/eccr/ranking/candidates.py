@@ -74,5 +74,7 @@ def find_candidates(paths: Paths, anchors: Anchors, bought: Matrix, known: int, 
         found,
     )  # fmt: skip
     rows = np.repeat(np.arange(count, dtype=np.int32), found.counts)
-    others, blends, sums = (values[..., : len(rows)] for values in (found.others, found.blends, found.sums))
-    return Candidates(rows, anchors.lists[rows], others, blends, sums, found.highest)
+    used = slice(len(rows))
+    return Candidates(
+        rows, anchors.lists[rows], found.others[used], found.blends[used], found.sums[:, used], found.highest
+    )

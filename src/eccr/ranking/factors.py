@@ -31,7 +31,7 @@ def factorise(graph: Matrix, seed: int) -> Factors:
     """Each product's factors as an anchor and as the other: the graph's leading eigenvectors, by subspace iteration."""
     if not graph.nnz:
         return np.zeros((graph.shape[0], 1), np.float32), np.zeros((graph.shape[0], 1), np.float32)
-    width = min(_WIDTH, 2 + np.count_nonzero(np.diff(graph.indptr)) // _PRODUCTS_A_FACTOR)
+    width = min(_WIDTH, 2 + int(np.count_nonzero(np.diff(graph.indptr))) // _PRODUCTS_A_FACTOR)
     if graph.shape[0] >= _LARGE_CATALOG:
         width, graph = min(width, _LARGE_WIDTH), sparse.best_entries(graph, _LARGE_PAIRS)
     graph = (graph + graph.T).tocsr().sign()

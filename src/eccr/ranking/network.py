@@ -4,14 +4,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from eccr.sparse import Flags, Floats
 
 HIDDEN = (64, 32)
-_BATCH, _RATE, _DECAY = 512, 0.006, 0.0005
-_STEPS, _EPOCHS = 2200, (3, 8)  # about so many steps, in at least and at most so many passes
+_BATCH, _RATE, _DECAY = 512, 0.004, 0.0005
+_EPOCHS = 4  # with more, a small shop's lists get worse
 _MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's
+
+
+def expit(odds: Floats) -> Floats:
+    """Chances from log-odds. SciPy's is slow to import."""
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * odds))
 
 
 class Layer(NamedTuple):
@@ -60,13 +64,12 @@ def train(inputs: Floats, right: Flags, importance: Floats, seed: int) -> list[L
         matrix[:] = random.uniform(-1, 1, matrix.shape) * np.sqrt(6 / sum(matrix.shape))
         decaying.matrix[:] = _DECAY
     count = -(-len(right) // _BATCH)
-    epochs = int(np.clip(_STEPS // count, *_EPOCHS))
-    batches = (rows for _ in range(epochs) for rows in np.array_split(random.permutation(len(right)), count))
+    batches = (rows for _ in range(_EPOCHS) for rows in np.array_split(random.permutation(len(right)), count))
     for step, rows in enumerate(batches, 1):
         backpropagate(layers, inputs.take(rows, axis=0), right[rows], importance[rows], slopes)
         slope += decay * weights + 1e-12  # or idle weights shrink to denormal numbers, which multiply slowly
         momentum += (1 - _MOMENTUM) * (slope - momentum)
         energy += (1 - _MEMORY) * (slope * slope - energy)
-        rate = _RATE * min(1, 2 - 2 * step / (count * epochs))
+        rate = _RATE * min(1, 2 - 2 * step / (count * _EPOCHS))
         weights -= rate * (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step) * momentum / (np.sqrt(energy) + 1e-8)
     return layers
