@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from eccr.catalog.names import english_names
-from eccr.catalog.words import find_phrases, in_dictionary, listed, neighbour
+from eccr.catalog.words import find_phrases, in_dictionary, listed, neighbour, so_far
 from eccr.config import KindSettings
 from eccr.knowledge import shipped
 from eccr.sparse import Flags
@@ -29,13 +29,15 @@ def _till_lines(products: pl.DataFrame, tokens: pl.DataFrame) -> pl.Series:
 def find_fees(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettings) -> Flags:
     """Short titles that end in the name of a service and name no good: "Next day delivery", not "Shipping box"."""
     # "Shipping Protection by Orlo (Loss, Theft)" is named before its maker and its details.
-    ends = (pl.col("mark") | (pl.col("word") == "by")).cum_sum().over("row") > 0
+    ends = so_far(pl.col("mark") | (pl.col("word") == "by")) > 0
     opening = find_phrases(tokens.filter(~ends), [name for name in listed("services") if " " in name])
     tokens = tokens.filter(~ends | ~pl.col("row").is_in(opening["row"].implode()))
-    numbered = tokens.with_columns(numbered=neighbour("word", 1).str.contains(r"^\d{1,2}$").fill_null(False))
+    services = listed("services")
+    last_words = pl.col("word").is_in([name.rpartition(" ")[2] for name in services])
+    numbered = tokens.filter(last_words.any().over("row"))
+    numbered = numbered.with_columns(numbered=neighbour("word", 1).str.contains(r"^\d{1,2}$").fill_null(False))
     words = numbered.filter(pl.col("word").str.contains(r"^\p{L}")).filter(pl.len().over("row") <= _LONGEST_TITLE)
     words = words.with_columns(after=pl.int_range(pl.len()).reverse().over("row"), words=pl.len().over("row"))
-    services = listed("services")
     suspects = words.filter(pl.col("row").is_in(find_phrases(words, services)["row"].implode()))
     found = find_phrases(suspects, pl.concat([english_names(), pl.Series(list(services))])).with_columns(
         service=pl.col("phrase").is_in(services)

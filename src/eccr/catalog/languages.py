@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 from scipy.special import expit, logit, softmax
 
+from eccr import sparse
 from eccr.catalog.names import known_words
 from eccr.catalog.words import UNSPACED, WordSet, folded, in_dictionary, listed
 from eccr.knowledge import shipped
 from eccr.knowledge.shipped import ENGLISH
+from eccr.sparse import Matrix
 
 _BEGINNING = 6  # letters of a word that are compared, so that endings and compounds do not hide it
 # What one word adds to the log-odds of a foreign title. English counts less: every language names its goods in it.
@@ -19,38 +21,45 @@ _RAREST = 0.002  # no language is ever ruled out
 _ROUNDS = 4
 
 
+def _beginnings_in(code: str) -> pl.DataFrame:
+    lines = shipped.translated_lines(code)
+    linking = pl.Series(
+        [*shipped.words(f"prepositions.{code}"), *shipped.words(f"conjunctions.{code}")], dtype=pl.String
+    )
+    spaced = pl.concat([lines["names"], lines["purpose"], linking]).str.split(" ").explode().unique()
+    words = spaced.str.extract_all(rf"[{UNSPACED}]|\p{{L}}{{3,}}").explode().str.head(_BEGINNING).unique()
+    return pl.select(beginning=folded(pl.lit(words)).str.head(_BEGINNING), language=_foreign().index(code)).unique()
+
+
 @cache
-def _vocabulary() -> pl.DataFrame:
-    """Each word's `beginning` and `language`, for all but English, with a `weight` that its languages share."""
-    parts = []
-    for code in shipped.languages().keys() - {ENGLISH}:
-        lines = shipped.translated_lines(code)
-        linking = pl.Series(
-            [*shipped.words(f"prepositions.{code}"), *shipped.words(f"conjunctions.{code}")], dtype=pl.String
-        )
-        spaced = pl.concat([lines["names"], lines["purpose"], linking]).str.split(" ").explode().unique()
-        words = spaced.str.extract_all(rf"[{UNSPACED}]|\p{{L}}{{3,}}").explode().str.head(_BEGINNING).unique()
-        parts.append(pl.select(beginning=folded(pl.lit(words)).str.head(_BEGINNING), language=pl.lit(code)).unique())
-    return pl.concat(parts).drop_nulls().with_columns(weight=1 / pl.len().over("beginning").sqrt())
+def _vocabulary() -> tuple[WordSet, Matrix]:
+    """The beginnings of words in all languages but English, and a weight that the languages of each one share."""
+    table = pl.concat(map(_beginnings_in, _foreign())).drop_nulls()
+    beginnings = WordSet(table["beginning"])
+    rows = table.select(beginnings.number(pl.col("beginning"))).to_series().to_numpy()
+    uses = np.bincount(rows)
+    return beginnings, sparse.matrix(rows, table["language"], uses[rows] ** -0.5, (len(uses), len(_foreign())))
 
 
 def _evidence(tokens: pl.DataFrame, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Texts x foreign languages, the log-odds against English; and each text's number of words in no known language."""
-    codes = _foreign()
-    words = tokens.filter(pl.col("word").str.contains(rf"^([{UNSPACED}]|\p{{L}}{{3,}}$)"))
-    english = in_dictionary(pl.col("word")) | _english_names().holds(pl.col("word"))
-    words = words.select("row", english=english, beginning=pl.col("folded").str.head(_BEGINNING))
-    shared = _beginnings().holds(pl.col("beginning"))
-    odds = np.zeros((size, len(codes)))
-    if len(foreign := words.filter(~pl.col("english"), shared)):
-        found = foreign.join(_vocabulary(), on="beginning")
-        columns = found["language"].replace_strict(codes, range(len(codes)), return_dtype=pl.Int32)
-        np.add.at(odds, (found["row"].to_numpy(), columns.to_numpy()), _FOREIGN_WORD * found["weight"].to_numpy())
-    only_english = words.select(pl.col("english") * (1 - 0.5 * shared)).to_series()
-    strange = words.select(~pl.col("english") & ~shared).to_series()
-    counts = np.bincount(words["row"], minlength=size)
-    odds -= _ENGLISH_WORD * np.bincount(words["row"], only_english, size)[:, None]
-    return odds, np.bincount(words["row"], strange, size)[counts > 0] / counts[counts > 0]
+    beginnings, weights = _vocabulary()
+    word, forms = pl.col("word"), tokens.select("folded", "word").filter(pl.col("folded").is_first_distinct())
+    forms = forms.filter(word.str.contains(rf"^([{UNSPACED}]|\p{{L}}{{3,}}$)")).select(
+        "folded",
+        english=in_dictionary(word) | _english_names().holds(word),
+        beginning=beginnings.number(pl.col("folded").str.head(_BEGINNING)).cast(pl.Int32).fill_null(-1),
+    )
+    words = tokens.select("row", "folded").join(forms, on="folded")
+    rows, english, beginning = (words[name].to_numpy() for name in ("row", "english", "beginning"))
+    shared = beginning >= 0
+    foreign = shared & ~english
+    odds = _FOREIGN_WORD * (sparse.matrix(rows[foreign], beginning[foreign], 1, (size, weights.shape[0])) @ weights)
+    counts = np.bincount(rows, minlength=size)
+    return (
+        odds.toarray() - _ENGLISH_WORD * np.bincount(rows, english * (1 - 0.5 * shared), size)[:, None],
+        np.bincount(rows, ~english & ~shared, size)[counts > 0] / counts[counts > 0],
+    )
 
 
 def _foreign() -> list[str]:
@@ -60,11 +69,6 @@ def _foreign() -> list[str]:
 @cache
 def _english_names() -> WordSet:
     return WordSet(known_words(ENGLISH) | listed("prepositions.en", "conjunctions.en"))
-
-
-@cache
-def _beginnings() -> WordSet:
-    return WordSet(_vocabulary()["beginning"])
 
 
 def _with_prior(odds: np.ndarray, shares: Mapping[str, float]) -> np.ndarray:
@@ -92,6 +96,8 @@ def languages_of(tokens: pl.DataFrame, size: int, shares: Mapping[str, float]) -
 def with_english_cues(tokens: pl.DataFrame, languages: pl.DataFrame) -> pl.DataFrame:
     """Every language's "for" as that word. Czech "pro" and Polish "do" mean it only in their own titles."""
     cues = [f"{code} {word}" for code in _foreign() for word in shipped.words(f"fit_cues.{code}")]
+    if not (languages["chance"] > 0.5).any():
+        return tokens
     spoken = languages.select(pl.when(pl.col("chance") > 0.5).then("language")).to_series().gather(tokens["row"])
     is_cue = (pl.lit(spoken) + " " + pl.col("written")).is_in(cues)
     return tokens.with_columns(word=pl.when(is_cue).then(pl.lit("for")).otherwise("word"))

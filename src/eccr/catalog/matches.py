@@ -12,7 +12,18 @@ from eccr import sparse
 from eccr.catalog.kinds import Kinds
 from eccr.catalog.models import Lexicon
 from eccr.catalog.names import is_english_name
-from eccr.catalog.words import LONGEST_PHRASE, find_phrases, in_dictionary, listed, neighbour, numbered, stems
+from eccr.catalog.words import (
+    LONGEST_PHRASE,
+    find_phrases,
+    in_dictionary,
+    listed,
+    neighbour,
+    numbered,
+    place_in,
+    so_far,
+    stems,
+    with_word_facts,
+)
 from eccr.config import MatchSettings
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import Catalog
@@ -121,8 +132,8 @@ def _from_columns(catalog: Catalog, types: Ints, wanted: list[str]) -> pl.DataFr
 
 def _from_titles(tokens: pl.DataFrame, brands: pl.Series, lexicon: Lexicon, heads: frozenset[str]) -> pl.DataFrame:
     """Colours, patterns and materials that a title names as the product's own, and a known brand that starts it."""
-    aside = pl.col("word").is_in(listed("prepositions.en") - {"of", "in", "for"} | {"+"}).cum_sum().over("row") > 0
-    tokens = tokens.with_columns(place=pl.int_range(pl.len()).over("row")).filter(~aside)
+    aside = so_far(pl.col("word").is_in(listed("prepositions.en") - {"of", "in", "for"} | {"+"})) > 0
+    tokens = tokens.select("row", "word", "written", place=place_in()).filter(~aside)
     # "Samsung" at the start of a case's title is the phone's maker.
     makers = brands.filter(~brands.is_in([*lexicon.parents, *heads]) & (brands.str.count_matches(" ") < LONGEST_PHRASE))
     found = [
@@ -141,10 +152,14 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     brands = known.filter(pl.col("attribute") == "brand").group_by("item").agg(brand=pl.col("value").min())
     ordinary |= listed("sizes") | set(brands["brand"].filter(brands["brand"].is_duplicated()).str.split(" ").explode())
     word = pl.col("word")
-    opening = (word.is_in(listed("prepositions.en") - {"of"}) | word.is_in(["(", "[", "-"])).cum_sum().over("row") == 0
-    usable = opening & word.str.contains(r"^\p{L}{3,}$") & ~word.is_in(ordinary) & ~word.str.ends_with("ed")
-    branded = word.is_in(ordinary).cum_prod().over("row").cast(pl.Boolean)
-    tokens = tokens.with_columns(word=pl.when(usable).then("word"), opens=(~branded).cum_sum().over("row") == 1)
+    tokens = with_word_facts(
+        tokens.select("row", "word", "written"),
+        aside=word.is_in(listed("prepositions.en") - {"of"} | {"(", "[", "-"}),
+        own=~word.is_in(ordinary),
+        plain=word.str.contains(r"^\p{L}{3,}$") & ~word.str.ends_with("ed"),
+    )
+    usable = (so_far(pl.col("aside")) == 0) & pl.col("own") & pl.col("plain")
+    tokens = tokens.with_columns(word=pl.when(usable).then("word"), opens=so_far(pl.col("own")) == 1)
     single = {"value": "word", "shown": "written"}
     double = {name: pl.concat_str(column, neighbour(column, 1), separator=" ") for name, column in single.items()}
     found = pl.concat([tokens.select("opens", item="row", **forms) for forms in (single, double)]).drop_nulls("value")

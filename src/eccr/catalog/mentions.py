@@ -5,16 +5,18 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from eccr.blocks import slices
+from eccr.blocks import THREADS, in_blocks, slices
 from eccr.catalog.languages import languages_of
 from eccr.catalog.names import find_names
-from eccr.catalog.words import listed, stems, tokenise
+from eccr.catalog.words import listed, numbered, stems, tokenise
 from eccr.knowledge.shipped import ENGLISH
 
 # How often the first name in each field is what the product is, until the shop's own titles say otherwise.
 FIELDS = {"title": 0.97, "type": 0.85, "category": 0.75, "parent": 0.25, "tag": 0.3, "description": 0.5}
+FIELD = pl.Enum(list(FIELDS))
 _MOST_TAGS, _DESCRIPTION_START, _LONGEST_TITLE = 12, 160, 400
 _TEXTS_AT_ONCE = 60_000  # the search takes about 5 kB for each
+_FEWEST_TO_SHARE = 2000  # texts, that are worth a thread
 _WORTH_READING = 0.1  # the chance of a language from which a text is read in it
 _BORROWED = 0.7  # an English name in a title of another language is usually a loanword
 
@@ -31,6 +33,10 @@ _DOUBTS = {
 # Shares of a catalog's words in no known language. Brands reach the first; at the second, short names are chance.
 _STRANGE = (0.45, 0.7)
 _SHORT = 6  # letters
+_KEPT = (
+    *("number", "name", "said", "phrase", "stem", "length", "words_before", "chance"),
+    *("weak", "usual", "implied", "apart", "aside", "open", "english"),
+)
 
 
 def shop_labels(products: pl.DataFrame) -> pl.DataFrame:
@@ -62,19 +68,30 @@ def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
     readings = {ENGLISH: 1 - (1 - _BORROWED) * foreign}
     for code in sorted(set(spoken.filter(foreign >= _WORTH_READING)["language"])):
         readings[code] = foreign * (spoken["language"] == code).to_numpy()
-    found = []
-    for code, chances in readings.items():
-        names = find_names(tokens.filter(chances[tokens["row"]] >= _WORTH_READING), code)
-        rows = names["row"].to_numpy()
+
+    def read(code: str, rows: slice) -> pl.DataFrame:
+        chances, within = readings[code], pl.col("row").is_between(rows.start, rows.stop, "left")
+        names = find_names(tokens.filter(within, chances[tokens["row"]] >= _WORTH_READING), code)
+        at = names["row"].to_numpy()
         # The title's own language has the first word on what its head is.
-        second = (foreign[rows] > 0.5) == (code == ENGLISH)
-        found.append(names.with_columns(chance=chances[rows], second=second, language=pl.lit(code)))
+        second = (foreign[at] > 0.5) == (code == ENGLISH)
+        return names.with_columns(chance=chances[at], second=second, english=code == ENGLISH)
+
+    # English is read in every text, so its part of the work is shared out.
+    share = {ENGLISH: max(-(-len(texts) // THREADS), _FEWEST_TO_SHARE)}
+    jobs = [(code, rows) for code in readings for rows in slices(len(texts), share.get(code, _TEXTS_AT_ONCE))]
+    found = list(in_blocks(lambda job: read(*jobs[job.start]), len(jobs), 1))
     strange = np.interp(shares["unknown"], _STRANGE, (1, 0.1))
     short = (pl.col("length") == 1) & (pl.col("stem").str.len_chars() <= _SHORT)
     chance = pl.col("chance") * pl.when(short).then(strange).otherwise(1)
     for name, left in _DOUBTS.items():
         chance *= pl.when(name).then(left).otherwise(1)
-    return pl.concat(found).with_columns(chance=chance)
+    names = pl.concat(found).with_columns(chance=chance)
+    names = names.sort("row", "second", "order", "number", -pl.col("length"), "weak", "name")
+    place = pl.struct("row", "second", "order").rle_id()
+    return names.select(*_KEPT, text="row", place=place).filter(
+        pl.struct("place", "number").rle_id().diff().ne_missing(0)
+    )
 
 
 def find_mentions(products: pl.DataFrame, labels: pl.DataFrame, shares: Mapping[str, float]) -> pl.DataFrame:
@@ -87,15 +104,18 @@ def find_mentions(products: pl.DataFrame, labels: pl.DataFrame, shares: Mapping[
     row = pl.int_range(pl.len(), dtype=pl.Int32)
     passages = [products.select(row=row, field=pl.lit(name), text=text) for name, text in own.items()]
     said = pl.concat([*passages, labels.drop("label")]).drop_nulls().with_row_index("passage")
-    texts = said["text"].unique().sort()
+    numbers, texts = numbered(said["text"])
 
     def named(part: slice) -> pl.DataFrame:
-        names = _in_texts(texts[part], shares)
-        return names.with_columns(text=texts[part].gather(names["row"])).drop("row")
+        return _in_texts(texts[part], shares).with_columns(pl.col("text") + part.start)
 
-    mentions = said.join(pl.concat(map(named, slices(len(texts), _TEXTS_AT_ONCE))), on="text")
-    mentions = mentions.sort("passage", "second", "order", "number", -pl.col("length"), "weak", "name")
-    mentions = mentions.with_columns(place=pl.struct("passage", "second", "order").rle_id())
-    mentions = mentions.filter(pl.struct("place", "number").is_first_distinct())
-    source = pl.when(pl.col("field") == "description").then("stem").otherwise(pl.col("text").str.to_lowercase())
-    return mentions.with_columns(source=pl.concat_str("field", source, "number", separator=":")).drop("text")
+    names = pl.concat(map(named, slices(len(texts), _TEXTS_AT_ONCE)))
+    said = said.with_columns(pl.col("field").cast(FIELD), text=numbers)
+    mentions = said.join(names, on="text", maintain_order="left_right")
+    # Each label earns its own trust, and so does each word of descriptions.
+    labelled = mentions.with_row_index().filter(pl.col("field") != "title")
+    label = pl.lit(texts[labelled["text"]]).str.to_lowercase()
+    source = pl.concat_str("field", pl.when(field="description").then("stem").otherwise(label), "number", separator=":")
+    sources = pl.repeat(None, len(mentions), dtype=pl.String, eager=True)
+    sources.scatter(labelled["index"], labelled.select(source).to_series())
+    return mentions.with_columns(place=pl.struct("passage", "place").rle_id(), source=sources).drop("text", "stem")

@@ -4,16 +4,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from eccr.catalog.models import FILLERS, SUFFIXES, Lexicon, Text, grammar, is_designator, years
-from eccr.catalog.names import english_names
+import polars as pl
+
+from eccr.catalog.models import FILLERS, SUFFIXES, Lexicon, grammar, having, is_designator, texts, years
+from eccr.catalog.names import is_english_name
+from eccr.catalog.words import neighbour
 
 _LONGEST_TARGET, _SMALL_SHOP = 6, 300
+_CUES_AFTER = frozenset("用対")  # Japanese puts its cue after a name, which it writes in Latin letters
 
 
 def _targets(words: Sequence[str]) -> Iterator[list[str]]:
     """The runs of words that follow a cue such as "for", up to the first ordinary word or mark."""
     cues, ordinary = grammar().cues, grammar().ordinary
-    for at in (at for at, word in enumerate(words) if word in cues):
+    for at in [at for at, word in enumerate(words) if word in cues]:
         target: list[str] = []
         for following in words[at + 1 : at + 1 + _LONGEST_TARGET]:
             if target or not (following in FILLERS or years(following)):
@@ -22,52 +26,50 @@ def _targets(words: Sequence[str]) -> Iterator[list[str]]:
                 target.append(following)
         if target:
             yield target
-    # Japanese puts its cue after a name, which it writes in Latin letters.
-    for at in (at for at, word in enumerate(words) if word in ("用", "対")):
+    for at in [at for at, word in enumerate(words) if word in _CUES_AFTER]:
         if target := [*takewhile(lambda word: word.isascii() and word.isalnum(), reversed(words[:at]))]:
             yield target[::-1]
 
 
-def _name_words(
-    titles: Sequence[Text], kinds: Sequence[int], heads: list[str]
-) -> tuple[dict[str, list[str]], set[str]]:
+def _name_words(words: pl.DataFrame, anywhere: Counter[str], heads: list[str]) -> tuple[dict[str, list[str]], set[str]]:
     """Each name word with those that precede it, and the ones that are seldom anything but a name."""
     can_name = Lexicon().can_name
-    targets = [target for title in titles for target in _targets(title.words)]
-    anywhere = Counter(word for title in titles for word in title.words)
-    adjacent = Counter(pair for title in titles for pair in pairwise(title.words))
+    cued = having(words, pl.col("word").is_in(grammar().cues | _CUES_AFTER))
+    targets = [target for _, title in texts(cued) for target in _targets(title.words)]
     inside = Counter(word for target in targets for word in target)
     leading, ending = (Counter(target[end] for target in targets) for end in (0, -1))
     steps = Counter(pair for target in targets for pair in pairwise(target))
 
-    # Shops that never write "for" still put the same name and designator on several kinds of product.
-    numbered = {pair for pair, count in adjacent.items() if count > 1 and is_designator(pair[1]) and can_name(pair[0])}
-    numbered = {pair for pair in numbered if "." not in pair[1]}  # "USB 3.0" is a version
-    carried: defaultdict[tuple[str, str], set[int]] = defaultdict(set)
-    for title, kind in zip(titles, kinds, strict=True):
-        for pair in numbered.intersection(pairwise(title.words)):
-            carried[pair].add(kind)
+    designators = set(filter(is_designator, anywhere))
+    pairs = words.select("word", "kind", following=neighbour("word", 1))
+    pairs = pairs.filter(pl.col("following").is_in(designators | {following for _, following in steps}))
+    counts = pairs.group_by("word", "following").agg(pl.len(), several=pl.min("kind") < pl.max("kind"))
+    adjacent: Counter[tuple[str, str]] = Counter()
+    designated: Counter[str] = Counter()
     spanning: Counter[str] = Counter()
-    for pair, carriers in carried.items():
-        spanning[pair[0]] += adjacent[pair] * (len(carriers) > 1)
+    for word, following, count, several_kinds in counts.iter_rows():
+        adjacent[word, following] = count
+        if following in designators:
+            designated[word] += count
+            # Shops that never write "for" still put the same name and designator on several kinds of product.
+            if several_kinds and "." not in following:  # "USB 3.0" is a version
+                spanning[word] += count
 
     # In a small shop, one "for Nova 20" is all that there is to learn from. In a large one it may be chance.
-    small = len(titles) <= _SMALL_SHOP
+    small = words["row"].n_unique() <= _SMALL_SHOP
     numbered_targets = {target[0] for target in targets if any(not word.isalpha() for word in target[1:3])}
     parents: dict[str, list[str]] = {
         word: []
-        for word, count in sorted(anywhere.items())
+        for word in sorted(leading | spanning)
         if (
-            leading[word] >= max(1 if small and word in numbered_targets else 2, 0.15 * count)
-            or spanning[word] >= max(2 if small else 4, 0.5 * count)
+            leading[word] >= max(1 if small and word in numbered_targets else 2, 0.15 * anywhere[word])
+            or spanning[word] >= max(2 if small else 4, 0.5 * anywhere[word])
         )
         and can_name(word)
         and word not in SUFFIXES
     }
-    designated: Counter[str] = Counter()
-    for (word, following), count in adjacent.items():
-        designated[word] += count * is_designator(following)
-    nouns = {*english_names(), *(head.split()[-1] for head in heads)}
+    named = pl.DataFrame({"word": list(inside)}, {"word": pl.String}).filter(is_english_name(pl.col("word")))
+    nouns = {*named["word"], *(head.split()[-1] for head in heads)}
     things = {word for word in nouns if designated[word] < 0.3 * anywhere[word]}
     # A word continues a name when targets seldom have it after anything else.
     links = [
@@ -109,16 +111,18 @@ def _respellings(seen: Counter[str], parents: dict[str, list[str]]) -> dict[str,
     return {rare: found.get(common, common) for rare, common in found.items()}
 
 
-def learn_lexicon(titles: Sequence[Text], kinds: Sequence[int], heads: list[str]) -> Lexicon:
-    parents, plain = _name_words(titles, kinds, heads)
+def learn_lexicon(words: pl.DataFrame, heads: list[str]) -> Lexicon:
+    """From `plain_words`, each with the `kind` of its product."""
+    anywhere = Counter(dict(words["word"].value_counts().iter_rows()))
+    parents, plain = _name_words(words, anywhere, heads)
     draft = Lexicon(heads, parents)
     seen: Counter[str] = Counter()
     cued: Counter[str] = Counter()
     followed: Counter[tuple[str, str]] = Counter()
     starts: Counter[str] = Counter()  # of keys that begin this way
     cued_starts: Counter[str] = Counter()
-    named = (title for title in titles if not parents.keys().isdisjoint(title.words))
-    for mention in (mention for title in named for mention in draft.read(title, learning=True)):
+    named = texts(having(words, pl.col("word").is_in(list(parents))))
+    for mention in (mention for _, title in named for mention in draft.read(title, learning=True)):
         seen[mention.key] += 1
         cued[mention.key] += mention.cued
         followed[mention.key, mention.following] += 1
@@ -146,7 +150,6 @@ def learn_lexicon(titles: Sequence[Text], kinds: Sequence[int], heads: list[str]
         and ((cued_starts[key] and cued_starts[key] >= 0.3 * count) or count >= max(2, 0.1 * starts[parts[0]]))
     ]
     # A word that mostly follows one model, but not most of the time, names a sibling: "Galaxy S2 Skyrocket".
-    anywhere = Counter(word for title in titles for word in title.words)
     siblings = [
         (f"{key} {word}", word in parents)
         for (key, word), count in sorted(followed.items())

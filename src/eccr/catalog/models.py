@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import pairwise
 from string import ascii_letters
-from sys import intern
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from eccr.catalog.words import YEAR, find_phrases, listed, neighbour
+from eccr.catalog.words import YEAR, find_phrases, listed, neighbour, numbered, with_word_facts
 
 # How makers in any trade tell a model from its siblings.
 SUFFIXES = frozenset(
@@ -87,29 +88,47 @@ def _glued(word: str) -> str:
     return found[1] if (found := re.match(r"([^\W\d]{3,})\d", word)) else ""
 
 
-def texts(tokens: pl.DataFrame, heads: list[str]) -> dict[int, Text]:
-    """Each row's words, with numerals in one spelling, and with quantities ("16 GB") and `heads` blanked."""
+def plain_words(tokens: pl.DataFrame, heads: list[str]) -> pl.DataFrame:
+    """The tokens, with numerals in one spelling, and with quantities ("16 GB") and `heads` blanked."""
     units, word = grammar().units, pl.col("word")
     plain = word.str.replace(r"^(\d+)(st|nd|rd|th)$", "$1")
     for roman, number in _ROMAN.items():
         plain = plain.str.replace(rf"^([a-hj-z]?){roman}$", f"${{1}}{number}")
-    measured = word.str.extract(r"^[\d.]+(\p{L}+)$").is_in(units) | word.str.contains(r"^\d+x$")
-    spelt = tokens.select(word.unique()).with_columns(
-        plain=plain, measured=measured, number=word.str.contains(r"^[\d.]+$")
+    tokens = with_word_facts(
+        tokens.select("row", "word", "written"),
+        plain=plain,
+        measured=word.str.extract(r"^[\d.]+(\p{L}+)$").is_in(units) | word.str.contains(r"^\d+x$"),
+        number=word.str.contains(r"^[\d.]+$"),
+        unit=word.is_in(units),
     )
     nouns = find_phrases(tokens, heads).select(pl.int_ranges(pl.col("at") - pl.col("length") + 1, pl.col("at") + 1))
     in_noun = pl.int_range(pl.len()).is_in(nouns.to_series().explode().implode())
-    blank = in_noun | pl.col("measured") | (pl.col("number") & neighbour("word", 1).is_in(units))
-    tokens = tokens.join(spelt, on="word", how="left", maintain_order="left")
-    rows = tokens.with_columns(word=pl.when(blank).then(pl.lit(BLANK)).otherwise("plain"))
-    rows = rows.group_by("row", maintain_order=True).agg("word", "written")
+    blank = in_noun | pl.col("measured") | (pl.col("number") & neighbour("unit", 1))
+    return tokens.select("row", "written", word=pl.when(blank).then(pl.lit(BLANK)).otherwise("plain"))
+
+
+def texts(words: pl.DataFrame) -> Iterator[tuple[int, Text]]:
+    """Each row of `plain_words` with its text."""
     # One string for each distinct word, which takes a fifth of the memory and is compared sooner.
-    return {row: Text([*map(intern, words)], [*map(intern, written)]) for row, words, written in rows.iter_rows()}
+    plain, written = (
+        distinct.to_numpy()[numbers.to_numpy()].tolist()
+        for numbers, distinct in map(numbered, words.select("word", "written"))
+    )
+    rows = words["row"].to_numpy()
+    starts = np.flatnonzero(np.diff(rows, prepend=-1, append=-1))
+    for row, (start, end) in zip(rows[starts[:-1]].tolist(), pairwise(starts.tolist()), strict=True):
+        yield row, Text(plain[start:end], written[start:end])
+
+
+def having(tokens: pl.DataFrame, test: pl.Expr) -> pl.DataFrame:
+    """The texts in which some `word` passes the test."""
+    passing = tokens.select(pl.col("word").unique()).filter(test)["word"]
+    return tokens.filter(pl.col("word").is_in(passing.implode()).any().over("row"))
 
 
 def _years_beside(words: list[str], start: int, end: int, *, designated: bool) -> range:
     """The model years of the name in words[start:end]: "Strada (2012-2018)", or "2016 Velora Strada"."""
-    after = years(next((word for word in words[end : end + 2] if word != "("), BLANK))
+    after = years(words[end + (words[end] == "(")])
     before = years(words[start - 1] if start else BLANK)
     return after if len(after) > 1 else before if len(before) > designated else range(0)
 
@@ -132,12 +151,13 @@ class Lexicon:
         """The models in a text. While `learning`, every possible suffix and every bare name word counts."""
         cues, joins, negations, *_ = grammar()
         words, written = self._unglued(text)
+        padded, parents = Text([*words, BLANK * 2, BLANK * 2, BLANK * 2], written), self.parents
         found: list[Mention] = []
         unknown: list[Mention] = []
         at, cued, negated, name = 0, False, False, ""
         while at < len(words):
             word = words[at]
-            if word not in self.parents:
+            if word not in parents:
                 cued = word in cues or (cued and (word in FILLERS or word in joins or bool(years(word))))
                 negated = word in negations or (negated and word not in _CLAUSE_ENDS)
                 # In "for iPhone 4, not 4S" the name word is understood.
@@ -150,14 +170,14 @@ class Lexicon:
                 at += 1
             name, named, title = words[at - 1], at, " ".join(written[start:at])
             stands_alone = learning or (name in self.whole and (self.whole[name] or named - start > 1))
-            for key, first, at in self._designated(name, Text(words, written), named, learning):
+            for key, first, at in self._designated(name, padded, named, learning):
                 shown = " ".join([title, *written[first:at]])
                 following = words[at] if at < len(words) else BLANK
                 if f"{key} {following}" in self._qualified:
                     continue
                 if found and first > named and key.startswith(f"{found[-1].key} ") and words[first - 1] not in joins:
                     found.pop()  # "S III S3 Mini" names one model twice
-                if span := _years_beside(words, start, at, designated=key != name):
+                if span := _years_beside(padded.words, start, at, designated=key != name):
                     found += (Mention(f"{key} {year}", f"{shown} {year}", cued, negated) for year in span)
                 elif key != name and not learning and re.fullmatch(CODE, key.split()[1]):
                     if first == named and stands_alone:
@@ -169,6 +189,8 @@ class Lexicon:
                     unknown.append(Mention(words[at], f"{title} {written[at]}", cued, negated))
                 elif cued and self.parents[name] and not negated:
                     unknown.append(Mention(VAGUE, name, cued, negated))
+        if not unknown:
+            return found
         # A name that was never learnt ("Samsung Intercept") counts only where the text names no other.
         names = " ".join(f"{mention.key} {mention.shown.lower()}" for mention in found).split()
         lines = [
@@ -181,7 +203,7 @@ class Lexicon:
 
     def _designated(self, name: str, text: Text, at: int, learning: bool) -> Iterator[tuple[str, int, int]]:
         """Each key after a name word, with where its tail starts and ends: a list such as "4/4S/5" gives three."""
-        words = [*text.words, BLANK * 2, BLANK * 2, BLANK * 2]
+        words = text.words
         at += words[at] == "(" and bool(re.fullmatch(r"[a-z]\d", words[at + 1]))  # "One (M8)"
         first = True
         while True:
@@ -206,20 +228,19 @@ class Lexicon:
     @staticmethod
     def _is_suffix(words: list[str], at: int, designated: bool, learning: bool) -> bool:
         """Before another word, "ultra" may start "ultra slim case": that is left to what the other titles teach."""
-        if f"{words[at]} {words[at + 1]}" in grammar().praise:
-            return False
         possible = words[at] in SUFFIXES or (designated and "." in words[at][1:])
-        return possible and (learning or (words[at + 1] != BLANK and not words[at + 1].isalpha()))
+        if not possible or f"{words[at]} {words[at + 1]}" in grammar().praise:
+            return False
+        return learning or (words[at + 1] != BLANK and not words[at + 1].isalpha())
 
     def _unglued(self, text: Text) -> Text:
         """Splits a name from its designator, as in "iPhone4S"."""
-        splits = [_glued(word) for word in text.words]
-        if self.parents.keys().isdisjoint(splits):
+        if self.parents.keys().isdisjoint(map(_glued, text.words)):
             return text
         words: list[str] = []
         written: list[str] = []
-        for word, spelt, name in zip(text.words, text.written, splits, strict=True):
-            cut = name in self.parents and len(name)
+        for word, spelt in zip(text.words, text.written, strict=True):
+            cut = (name := _glued(word)) in self.parents and len(name)
             words += (word[:cut], word[cut:]) if cut else (word,)
             written += (spelt[:cut], spelt[cut:]) if cut else (spelt,)
         return Text(words, written)

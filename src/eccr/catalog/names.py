@@ -5,7 +5,17 @@ from functools import cache
 import polars as pl
 import Stemmer
 
-from eccr.catalog.words import WordSet, folded, in_dictionary, listed, neighbour, tokenise
+from eccr.catalog.words import (
+    WordSet,
+    folded,
+    in_dictionary,
+    joined,
+    listed,
+    neighbour,
+    place_in,
+    tokenise,
+    with_word_facts,
+)
 from eccr.knowledge import shipped
 from eccr.knowledge.shipped import ENGLISH
 
@@ -64,13 +74,13 @@ def _name_tokens(language: str) -> pl.DataFrame:
 
 @cache
 def known_words(language: str) -> frozenset[str]:
-    return frozenset(_name_tokens(language)["stem"])
+    return frozenset(_name_tokens(language)["stem"].unique().to_list())
 
 
 @cache
 def english_names() -> pl.Series:
     """As stems, joined by spaces."""
-    return _name_tokens(ENGLISH).group_by("row").agg(pl.col("stem").str.join(" "))["stem"].unique()
+    return joined(_name_tokens(ENGLISH), "stem", len(_names(ENGLISH))).drop_nulls().unique()
 
 
 @cache
@@ -107,8 +117,10 @@ def _split(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
         split = _compound_parts
     else:
         return tokens
-    parts = pl.Series([split(form, known) for form in forms["stem"]], dtype=pl.List(pl.String))
-    forms = forms.with_columns(parts=parts).filter(pl.col("parts").list.len() > 1)
+    parts = pl.Series([" ".join(split(form, known)) for form in forms["stem"].to_list()], dtype=pl.String)
+    forms = forms.with_columns(parts=parts.str.split(" ")).filter(pl.col("parts").list.len() > 1)
+    if forms.is_empty():
+        return tokens
     tokens = tokens.join(forms, on="stem", how="left", maintain_order="left").explode("parts")
     return tokens.with_columns(stem=pl.coalesce("parts", "stem"), word=pl.coalesce("parts", "word")).drop("parts")
 
@@ -120,36 +132,41 @@ def _name_words(language: str) -> pl.DataFrame:
     if language != ENGLISH:  # "funda de móvil" is also written "funda para móvil" and "funda móvil"
         words = words.filter(~pl.col("word").is_in(_linking(language)))
     words = _split(words, language).select("stem", name="row", spelt="word")
-    return words.with_columns(offset=pl.int_range(pl.len()).over("name"), length=pl.len().over("name").cast(pl.Int64))
+    return words.with_columns(offset=place_in("name"), length=pl.len().over("name").cast(pl.Int64))
 
 
 def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     """Each word's place (`at`) and `clause`. It is an `aside` after a preposition, and `open` if a noun may follow."""
-    word, before, after = pl.col("word"), neighbour("word", -1), neighbour("word", 1)
-    # The preposition of "snap on case" and "3 in 1" brings in no other thing.
-    particle = pl.any_horizontal(
-        *(pl.concat_str(pair, separator=" ").is_in(listed("particles")) for pair in ([before, word], [word, after])),
-        before.str.contains(r"^[\d.]+$") & (word == "in"),
-    ).fill_null(False)
+    word = pl.col("word")
     cues = listed(f"prepositions.{language}", f"fit_cues.{language}") - {"fit", "suit", "of", "to", "de", "di"}
-    preposition = word.is_in(cues | {"+"}) & ~particle & before.is_not_null()
-    parts = preposition | (pl.col("mark") & ~word.is_in(["/", "&"]))  # "laptop & tablet bag" is one phrase
-    tokens = tokens.with_columns(preposition=preposition, clause=(parts | before.is_null()).cum_sum())
-    dull = listed("colours", "materials", "patterns", "units", "audiences", "marketing", "sizes")
-    tokens = tokens.with_columns(
-        aside=pl.col("preposition").any().over("clause"),
-        dull=word.is_in(dull) | word.str.contains(r"\d"),
-        open=((neighbour("clause", 1) == pl.col("clause")) & after.str.contains(r"^\p{L}{3,}$") & ~after.is_in(dull)),
+    dull = word.is_in(listed("colours", "materials", "patterns", "units", "audiences", "marketing", "sizes"))
+    tokens = with_word_facts(
+        tokens.drop("folded"),
+        cue=word.is_in(cues | {"+"}),
+        numeral=word.str.contains(r"^[\d.]+$"),
+        parts=~word.is_in(["/", "&"]),  # "laptop & tablet bag" is one phrase
+        dull=dull | word.str.contains(r"\d"),
+        noun=word.str.contains(r"^\p{L}{3,}$") & ~dull,
+        named=is_english_name(word),
     )
-    tokens = tokens.with_columns(modifies=(pl.col("open") & is_english_name(after)).fill_null(False))
+    # The preposition of "snap on case" and "3 in 1" brings in no other thing.
+    paired = pl.concat_str(word, neighbour("word", 1), separator=" ").is_in(listed("particles"))
+    particle = pl.any_horizontal("paired", neighbour("paired", -1), neighbour("numeral", -1) & (word == "in"))
+    first = neighbour("row", -1).is_null()
+    tokens = tokens.with_columns(paired=paired).with_columns(cue=pl.col("cue") & ~particle.fill_null(False) & ~first)
+    tokens = tokens.with_columns(clause=(pl.col("cue") | (pl.col("mark") & pl.col("parts")) | first).cum_sum())
+    is_open = ((pl.col("clause").shift(-1) == pl.col("clause")) & pl.col("noun").shift(-1)).fill_null(False)
+    tokens = tokens.select(
+        *("row", "written", "word", "mark", "clause", "dull"),
+        aside=pl.col("cue").any().over("clause"),
+        open=is_open,
+        modifies=is_open & pl.col("named").shift(-1),
+    )
     kept = ~pl.col("mark") & (~word.is_in(_linking(language)) if language != ENGLISH else True)
     words = _split(_stemmed(tokens.filter(kept), language), language)
-    at = pl.int_range(pl.len())
     # Where the noun comes first, what follows it describes it: "champú para cabello seco" is no dry shampoo.
-    noun = (at.over("clause") == 0) | (shipped.languages()[language].head == "last")
-    return words.with_columns(
-        pl.col("open").fill_null(False), at=at, place=at.over("row"), purpose=pl.col("aside") & noun
-    )
+    noun = (place_in("clause") == 0) | (shipped.languages()[language].head == "last")
+    return words.with_columns(at=pl.int_range(pl.len()), place=place_in("row"), purpose=pl.col("aside") & noun)
 
 
 def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
@@ -158,13 +175,13 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     A name's words may stand `apart`, as in "cycling winter gloves". One inside a longer name does not count.
     """
     grammar, words = shipped.languages()[language], _placed_words(tokens, language)
-    present = words.group_by("stem").len("uses")
+    present = words.group_by("stem").len("uses").with_row_index("code")
+    codes = words.select("row", "stem", "at", "aside", "purpose").join(present, on="stem").drop("stem", "uses")
     name_words = _name_words(language).join(present, on="stem").filter(pl.len().over("name") == pl.col("length"))
-    rarest = name_words.sort("uses", "stem").unique("name", keep="first").select("name", "stem")
-    tried = words.select("row", "stem").join(rarest, on="stem").select("row", "name").unique()
-    hits = tried.join(name_words, on="name").join(
-        words.select("row", "stem", "word", "at", "aside", "purpose"), on=["row", "stem"]
-    )
+    rarest = name_words.sort("uses").unique("name", keep="first").select("name", "code")
+    tried = codes.select("row", "code").join(rarest, on="code").select("row", "name").unique()
+    hits = tried.join(name_words.drop("stem", "spelt", "uses").with_row_index("part"), on="name")
+    hits = hits.join(codes, on=["row", "code"])
     hits = hits.filter(pl.col("offset").n_unique().over("row", "name") == pl.col("length"))
     hits = hits.with_columns(start=pl.col("at") - pl.col("offset"))
     hits = hits.with_columns(apart=pl.len().over("name", "start") < pl.col("length"))
@@ -185,16 +202,14 @@ def find_names(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     # Words that stand apart can make a name of the same head more exact: "road bike winter inner tube".
     heads = outer.select(at="start" if grammar.head == "first" else "end", whole=pl.col("end") - pl.col("start") + 1)
     found = found.join(heads, on="at").filter(pl.col("length") >= pl.col("whole") + pl.col("apart"))
-    found = found.hstack(words.select("clause", "dull", "open", "modifies", "place")[found["at"]])
+    found = found.hstack(words.select("stem", "word", "clause", "dull", "open", "modifies", "place")[found["at"]])
     found = found.drop("name").hstack(_names(language)[found["name"]])
-    places = found.select("start", "end").unique()
-    spelt = places.with_columns(at=pl.int_ranges("start", pl.col("end") + 1)).explode("at").drop_nulls()
+    spelt = found.select(row=pl.row_index(), at=pl.int_ranges("start", pl.col("end") + 1)).explode("at").drop_nulls()
     spelt = spelt.hstack(words.select("written", "word")[spelt["at"]])
-    found = found.join(
-        spelt.group_by("start", "end").agg(
-            said=pl.col("written").str.to_lowercase().str.join(" "), phrase=pl.col("word").str.join(" ")
-        ),
-        on=["start", "end"],
+    found = found.with_columns(
+        said=joined(spelt, "written", len(found)).str.to_lowercase(),
+        phrase=joined(spelt, "word", len(found)),
+        spelt=name_words["spelt"][found["part"]],
     )
     inflected = pl.col("word") != pl.col("spelt")
     side = 1 if grammar.head == "first" else -1

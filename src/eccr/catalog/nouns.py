@@ -4,28 +4,27 @@ import polars as pl
 
 from eccr.catalog.kinds import Kinds
 from eccr.knowledge import shipped
-from eccr.knowledge.shipped import ENGLISH
 
 _SURE = 0.7
 
 
 def _naming(mentions: pl.DataFrame, kinds: pl.Series) -> pl.DataFrame:
     """The mentions that name their product's kind."""
-    return mentions.filter(shipped.kinds()["kind"].gather(mentions["number"]) == kinds.gather(mentions["row"]))
+    return mentions.filter(mentions["number"].to_numpy() == shipped.numbers(kinds)[mentions["row"]])
 
 
 def head_words(mentions: pl.DataFrame, kinds: pl.Series) -> list[str]:
     """The nouns of this catalog's titles, which are never part of a model's name."""
     heads = _naming(mentions, kinds).filter(~pl.col("apart"), field="title")
     # "iPhone" names a kind, and a line of models too.
-    heads = heads.filter(~shipped.marked(kinds.gather(heads["row"]), "device") | pl.col("usual"))
-    return sorted(set(heads["phrase"]))
+    heads = heads.filter(pl.Series(~shipped.has_mark("device")[heads["number"]]) | pl.col("usual"))
+    return sorted(heads["phrase"].unique())
 
 
 def choose_nouns(mentions: pl.DataFrame, kinds: Kinds) -> pl.DataFrame:
     """Each product's English `noun`, from its title or type, or as supplied."""
     heads = _naming(mentions, kinds.kind_name).filter(
-        pl.col("field").is_in(["title", "type"]), ~pl.any_horizontal("apart", "aside", "open"), language=ENGLISH
+        pl.col("field").is_in(["title", "type"]), ~pl.any_horizontal("apart", "aside", "open"), "english"
     )
     heads = heads.unique("row", keep="first", maintain_order=True)
     said = heads.select(pl.when(pl.col("field") == "title").then("said").otherwise("name")).to_series()

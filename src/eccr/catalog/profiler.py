@@ -19,7 +19,7 @@ from eccr.catalog.mentions import find_mentions, shop_labels
 from eccr.catalog.models import Lexicon
 from eccr.catalog.nouns import choose_nouns, head_words
 from eccr.catalog.profiles import PROFILES, Profiles
-from eccr.catalog.recognition import ShopSense, learn_sense, recognise
+from eccr.catalog.recognition import Recogniser, ShopSense
 from eccr.catalog.relations import stated_relations
 from eccr.catalog.statements import catalog_lexicon, read_statements
 from eccr.catalog.supplied import corrected_kinds, fit_values, supplied_fits, with_config, with_models
@@ -103,8 +103,10 @@ def profile_catalog(
     products, size = catalog.products, len(catalog.products)
     languages, supplied = language_shares(tokens, size), _supplied(catalog, knowledge, config)
     labels, mentions = _mentions(products, languages, config)
-    sense = known.sense if known else learn_sense(mentions, size)
-    reading = Reading(recognise(mentions, sense, size), tokens, labels)
+    recogniser = Recogniser(mentions, size)
+    sense = known.sense if known else recogniser.learn_sense()
+    reading = Reading(recogniser.recognise(sense), tokens, labels)
+    del recogniser
     give_back_memory()
     kinds = settle_kinds(reading, Students.taught(reading, supplied), supplied)
     check_kind_names(catalog, kinds.names, config)
@@ -160,7 +162,7 @@ def profile_newcomer(
     size, tokens = len(known.kinds), tokenise(newcomer.products["title"])
     supplied = _supplied(newcomer, Knowledge(), config)
     labels, mentions = _mentions(newcomer.products, profiler.languages, config)
-    reading = Reading(recognise(mentions, profiler.sense, 1), tokens, labels)
+    reading = Reading(Recogniser(mentions, 1).recognise(profiler.sense), tokens, labels)
     kinds = corrected_kinds(settle_kinds(reading, students, supplied), supplied, knowledge.corrections)
     values = fit_values(supplied)
     cued = with_english_cues(tokens, languages_of(tokens, 1, profiler.languages))

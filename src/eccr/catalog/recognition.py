@@ -5,9 +5,11 @@ from functools import cache
 
 import numpy as np
 import polars as pl
+import scipy.sparse as sp
 
 from eccr import sparse
 from eccr.catalog.mentions import FIELDS
+from eccr.catalog.words import numbered
 from eccr.knowledge import shipped
 from eccr.sparse import Ints, Matrix
 
@@ -31,6 +33,12 @@ _PLAINLY, _SILENCE = 6, 0.2  # a power of the chance of a name; what a title wit
 _MOST_TRUST = 0.9  # in a label, as shops misfile
 _ALIKE = 0.6  # the cosine of two kinds' relations, from which it hardly matters which one a product is
 _COINCIDENCE = 0.3  # the lower, the more it says when two fields agree
+
+# By the number of a field.
+_FIELDS, _USUAL_TRUST = list(FIELDS), np.array(list(FIELDS.values()))
+_LOOSE = np.isin(_FIELDS, ["tag", "description"])
+# A type and its categories are one filing, often written twice.
+_WITNESS = np.array([_FIELDS.index("type" if name in ("category", "parent") else name) for name in _FIELDS])
 
 
 @dataclass(frozen=True)
@@ -61,103 +69,179 @@ def _trades() -> Ints:
     return sparse.ints(shipped.kinds()["trade"].rle_id())
 
 
-def _looked_up(keys: pl.Series, table: dict[str, float], default: float | pl.Series) -> np.ndarray:
-    return keys.replace_strict(table, default=default, return_dtype=pl.Float64).to_numpy()
+def _looked_up(keys: pl.Series, table: dict[str, float], default: float) -> np.ndarray:
+    return np.array([table.get(key, default) for key in keys.to_list()], float)
 
 
-def _nearby(mentions: pl.DataFrame, weights: np.ndarray, size: int) -> np.ndarray:
-    """How much the product's other names speak for each sense: "iPhone" for a phone case, among all cases."""
-    rows, places, kinds = (sparse.ints(mentions[name]) for name in ("row", "place", "number"))
-    total, trades, width, order = np.zeros(len(rows)), _trades(), len(_trades()), np.argsort(kinds)
-    for owners, height, sign in ((rows, size, 1), (places, int(places.max(initial=0)) + 1, -1)):
-        named = sparse.matrix(owners, kinds, weights, (height, width))
-        traded = sparse.matrix(owners, trades[kinds], weights, (height, width))
-        total[order] += sign * sparse.overlaps(_neighbours(), named, kinds[order], owners[order])[0]
-        total += sign * _SAME_NEARBY * sparse.values_at(named, owners, kinds)
-        total += sign * _TRADE_NEARBY * sparse.values_at(traded, owners, trades[kinds])
-    return total.clip(0)
+def _as_dict(keys: pl.Series, values: np.ndarray, kept: np.ndarray) -> dict[str, float]:
+    return dict(sorted(zip(keys.filter(kept).to_list(), values[kept].round(3).tolist(), strict=True)))
 
 
-def _meant(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
-    """For each mention, the chance that its name means this kind."""
-    kinds, places, lengths, weak, usual, chance = (
-        mentions[name].to_numpy() for name in ("number", "place", "length", "weak", "usual", "chance")
-    )
-    stocked = _looked_up(shipped.kinds()["kind"], sense.stocked, 0)
-    # A shop's trade shows in how many kinds it has, more than in how many products.
-    breadth = np.sqrt(stocked * stocked.clip(0, 1))
-    breadth /= breadth.sum() + 1e-9
-    trades = np.bincount(_trades(), breadth)
-    at_home = _AT_HOME * trades.max().clip(0.1, 0.4)
-    around = (trades[_trades()] - breadth + _RELATED * (_neighbours() @ breadth))[kinds]
-    weights = np.where(weak, _WEAK_SENSE, 1 + usual) * _LONGER ** lengths.clip(None, 4) * chance
-    weights *= np.where(mentions["implied"], _IMPLIED, 1)
-
-    def senses(support: np.ndarray) -> np.ndarray:
-        likely = weights * (0.01 + support + _SAME_NEARBY * breadth[kinds]) ** 2
-        return np.asarray(likely / np.bincount(places, likely)[places])
-
-    away, home = np.where(weak, np.c_[list(_WEAK)], np.where(lengths > 1, np.c_[list(_PHRASE)], np.c_[list(_WORD)]))
-
-    # A shop of few kinds shows no trade to be foreign.
-    away = np.where(weak, away, home - (home - away) * (1 - np.exp(-stocked.clip(0, 1).sum() / _FEW_KINDS)))
-
-    def meant(support: np.ndarray) -> np.ndarray:
-        return np.asarray(senses(support) * (home - (home - away) * np.exp(-((support / at_home) ** 1.5))))
-
-    return np.asarray(chance * meant(around + _NEARBY * _nearby(mentions, meant(around), size)))
+def _stocked(belief: Matrix) -> dict[str, float]:
+    totals = np.bincount(belief.indices, belief.data**2, belief.shape[1])
+    return _as_dict(shipped.kinds()["kind"], totals, totals > 0.01)
 
 
-def _first_meant(mentions: pl.DataFrame, meant: np.ndarray) -> np.ndarray:
-    """The chance that a mention is meant, and that none in a likelier place of its passage is."""
-    places, passages = mentions["place"].to_numpy(), mentions["passage"].to_numpy()
-    passed = np.log1p(-np.bincount(places, meant))
-    before = (np.cumsum(passed) - passed)[places]
-    return np.asarray(meant * np.exp(before - before[np.searchsorted(passages, passages)]))
+def _grouped(owners: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, Ints, Ints]:
+    """Each pair's number among the sorted distinct pairs, and the owners and values of those."""
+    pairs, numbers = np.unique(owners.astype(np.int64) << 32 | values, return_inverse=True)
+    return numbers, sparse.ints(pairs >> 32), pairs.astype(np.int32)
 
 
-def _head_chances(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
-    """For each mention, the chance that it is what its passage is about."""
-    meant, passages = _meant(mentions, sense, size), mentions["passage"].to_numpy()
-    heading = np.where(mentions["field"] == "title", _looked_up(mentions["name"], sense.heading, 1), 1)
-    late = (mentions["words_before"].to_numpy() - _USUAL_TITLE).clip(0) / _USUAL_TITLE
-    claim = heading / (1 + late) * np.where(mentions["weak"], _WEAK_CLAIM, 1)
-    # A weak or late name, or one that mostly describes, gives way to any other. Alone, it is still the head.
-    which, whether = _first_meant(mentions, meant * claim), _first_meant(mentions, meant * heading**0.4)
-    return np.asarray(which * (np.bincount(passages, whether) / (np.bincount(passages, which) + 1e-12))[passages])
+def _totals(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each value, the sum of its group."""
+    return np.asarray(np.bincount(groups, values)[groups])
 
 
-def _usual_trust(mentions: pl.DataFrame) -> pl.Series:
-    return mentions["field"].replace_strict(FIELDS, return_dtype=pl.Float64)
+def _highest(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
+    """The highest value of each group, or 0."""
+    found = np.zeros(count)
+    np.maximum.at(found, groups, values)
+    return found
 
 
-def _trust(mentions: pl.DataFrame, sense: ShopSense) -> np.ndarray:
-    return _looked_up(mentions["source"], sense.trust, _usual_trust(mentions))
+class _Named:
+    """The kinds that each product, or each place, names. A `cell` is one of these owners with one kind."""
+
+    def __init__(self, owners: np.ndarray, kinds: np.ndarray, height: int) -> None:
+        self.cells, self._owners, self._kinds = _grouped(owners, kinds)
+        self._starts = sparse.ints(np.searchsorted(self._owners, np.arange(height + 1)))
+        self._trades = _grouped(self._owners, _trades()[self._kinds])[0]
+        self._by_kind = np.argsort(self._kinds.astype(np.uint16), kind="stable")
+
+    def matrix(self, values: np.ndarray) -> Matrix:
+        """Owners x kinds, from a value for each cell."""
+        shape = len(self._starts) - 1, len(_trades())
+        return sp.csr_array((sparse.floats(values), self._kinds, self._starts), shape)
+
+    def support(self, weights: np.ndarray) -> np.ndarray:
+        """How much all of its owner's names speak for each mention's kind."""
+        named, order = np.bincount(self.cells, weights), self._by_kind
+        total = _SAME_NEARBY * named + _TRADE_NEARBY * _totals(self._trades, named)
+        total[order] += sparse.overlaps(_neighbours(), self.matrix(named), self._kinds[order], self._owners[order])[0]
+        return np.asarray(total[self.cells])
 
 
-def _chances(mentions: pl.DataFrame, sense: ShopSense, size: int) -> np.ndarray:
-    return np.asarray(_head_chances(mentions, sense, size) * _trust(mentions, sense))
+class Recogniser:
+    """Some products' mentions. All that does not depend on the shop's sense is worked out once."""
 
+    def __init__(self, mentions: pl.DataFrame, size: int) -> None:
+        self._rows, self._places, self._passages, self._kinds, self._fields = (
+            mentions[name].to_physical().to_numpy() for name in ("row", "place", "passage", "number", "field")
+        )
+        self._weak, self._chance, lengths, usual, implied, before = (
+            mentions[name].to_numpy() for name in ("weak", "chance", "length", "usual", "implied", "words_before")
+        )
+        self._in_title, self._is_phrase = self._fields == _FIELDS.index("title"), lengths > 1
+        (names, self._names), (sources, self._sources) = numbered(mentions["name"]), numbered(mentions["source"])
+        self._name, self._source = names.to_numpy(), sources.to_numpy()
+        self._likely = np.where(self._weak, _WEAK_SENSE, 1 + usual) * _LONGER ** lengths.clip(None, 4) * self._chance
+        self._likely *= np.where(implied, _IMPLIED, 1)
+        self._claim = np.where(self._weak, _WEAK_CLAIM, 1) / (1 + (before - _USUAL_TITLE).clip(0) / _USUAL_TITLE)
+        self._of_products = _Named(self._rows, self._kinds, size)
+        self._of_places = _Named(self._places, self._kinds, int(self._places.max(initial=0)) + 1)
+        self._said = _grouped(self._passages, self._kinds)[0]
+        self._witnesses, self._witnessed, _ = _grouped(self._of_products.cells, _WITNESS[self._fields])
+        self._first_places = self._places[np.searchsorted(self._passages, self._passages)]
 
-def _beliefs(mentions: pl.DataFrame, chances: np.ndarray, size: int) -> Matrix:
-    """Products x kinds. Each field is a witness, and what they leave open is the chance of a kind that we lack."""
-    table = mentions.select("row", "field", "passage", "number", chance=chances).filter(chances > 1e-3)
-    table = table.group_by("row", "field", "passage", "number", maintain_order=True).sum()
-    odds = pl.col("chance") / (1 - pl.col("chance").sum().over("passage"))
-    witness = pl.col("field").replace(["category", "parent"], "type")  # one filing, often written twice
-    table = (
-        table.with_columns(witness, odds=odds)
-        .group_by("row", "field", "number", maintain_order=True)
-        .agg(pl.max("odds"))
-    )
-    shape = size, len(_trades())
-    support = sparse.matrix(table["row"], table["number"], np.log1p(table["odds"].to_numpy() / _COINCIDENCE), shape)
-    return sparse.shares(sparse.with_values(support, _COINCIDENCE * np.expm1(support.data)), slack=1)
+    def _meant(self, sense: ShopSense) -> np.ndarray:
+        """For each mention, the chance that its name means this kind."""
+        stocked = _looked_up(shipped.kinds()["kind"], sense.stocked, 0)
+        # A shop's trade shows in how many kinds it has, more than in how many products.
+        breadth = np.sqrt(stocked * stocked.clip(0, 1))
+        breadth /= breadth.sum() + 1e-9
+        trades = np.bincount(_trades(), breadth)
+        at_home = _AT_HOME * trades.max().clip(0.1, 0.4)
+        around = (trades[_trades()] - breadth + _RELATED * (_neighbours() @ breadth))[self._kinds]
+        own = (0.01 + _SAME_NEARBY * breadth)[self._kinds]
+        away, home = np.array([_WORD, _PHRASE, _WEAK]).T
+        # A shop of few kinds shows no trade to be foreign.
+        doubt = (home - away) * np.r_[[1 - np.exp(-stocked.clip(0, 1).sum() / _FEW_KINDS)] * 2, 1]
+        sort = np.where(self._weak, 2, self._is_phrase)
 
+        def meant(support: np.ndarray) -> np.ndarray:
+            likely, settled = self._likely * (own + support) ** 2, support / at_home
+            named = home[sort] - doubt[sort] * np.exp(-settled * np.sqrt(settled.clip(0)))
+            return np.asarray(likely / _totals(self._places, likely) * named)
 
-def recognise(mentions: pl.DataFrame, sense: ShopSense, size: int) -> Matrix:
-    """Products x shipped kinds: the chance that the product is of that kind."""
-    return _beliefs(mentions, _chances(mentions, sense, size), size)
+        # The product's other names speak for a sense too: "iPhone" for a phone case, among all cases.
+        alone = meant(around)
+        nearby = self._of_products.support(alone) - self._of_places.support(alone)
+        return np.asarray(self._chance * meant(around + _NEARBY * nearby.clip(0)))
+
+    def _first_meant(self, meant: np.ndarray) -> np.ndarray:
+        """The chance that a mention is meant, and that none in a likelier place of its passage is."""
+        passed = np.log1p(-np.bincount(self._places, meant))
+        before = np.cumsum(passed) - passed
+        return np.asarray(meant * np.exp(before[self._places] - before[self._first_places]))
+
+    def _head_chances(self, sense: ShopSense) -> np.ndarray:
+        """For each mention, the chance that it is what its passage is about."""
+        meant, passages = self._meant(sense), self._passages
+        heading = np.where(self._in_title, _looked_up(self._names, sense.heading, 1)[self._name], 1)
+        # A weak or late name, or one that mostly describes, gives way to any other. Alone, it is still the head.
+        which, whether = self._first_meant(meant * heading * self._claim), self._first_meant(meant * heading**0.4)
+        return np.asarray(which * (np.bincount(passages, whether) / (np.bincount(passages, which) + 1e-12))[passages])
+
+    def _trust(self, sense: ShopSense) -> np.ndarray:
+        learnt = np.append(_looked_up(self._sources, sense.trust, -1), -1)[self._source]
+        return np.where(learnt < 0, _USUAL_TRUST[self._fields], learnt)
+
+    def _beliefs(self, chances: np.ndarray) -> Matrix:
+        """By cell. Each field is a witness, and what they leave open is the chance of a kind that we lack."""
+        chances = chances * (chances > 1e-3)
+        odds = _totals(self._said, chances) / (1 - _totals(self._passages, chances))
+        odds = _highest(self._witnesses, odds, len(self._witnessed))
+        support = _COINCIDENCE * np.expm1(np.bincount(self._witnessed, np.log1p(odds / _COINCIDENCE)))
+        held = self._of_products.matrix(support)
+        return self._of_products.matrix(support / (sparse.row_sums(held) + 1)[sparse.row_numbers(held)])
+
+    def recognise(self, sense: ShopSense) -> Matrix:
+        """Products x shipped kinds: the chance that the product is of that kind."""
+        belief = self._beliefs(self._head_chances(sense) * self._trust(sense))
+        return sparse.with_values(belief, belief.data)
+
+    def learn_sense(self) -> ShopSense:
+        """Starts from the names that have one sense, and then lets each reading of the catalog inform the next."""
+        share = 1 / np.bincount(self._places)[self._places]
+        plain = self._first_meant(0.9 * self._chance * ~self._weak * share**2)
+        sense = ShopSense(_stocked(self._beliefs(plain * _USUAL_TRUST[self._fields])))
+        for _ in range(_ROUNDS):
+            heads = self._head_chances(sense)
+            belief = self._beliefs(heads * self._trust(sense))
+            believed = belief.data[self._of_products.cells]
+            sense = ShopSense(_stocked(belief), self._learnt_trust(heads), self._learnt_heading(believed, share))
+        return sense
+
+    def _learnt_trust(self, heads: np.ndarray) -> dict[str, float]:
+        titled = self._beliefs(heads * self._in_title * FIELDS["title"]).data[self._of_products.cells]
+        # Only a title that plainly names something speaks against a label. Any other speaks a little for a type.
+        plain = np.bincount(self._rows, heads * (self._in_title & ~self._weak)) ** _PLAINLY
+        at = np.flatnonzero(~self._in_title)
+        heads, fields, sources, plain = heads[at], self._fields[at], self._source[at], plain[self._rows[at]]
+        agreed = np.maximum(titled[at], _SILENCE * (1 - plain) * (fields == _FIELDS.index("type")))
+        asked = np.maximum(agreed, plain)
+
+        def borne_out(groups: np.ndarray, weights: np.ndarray, usual: np.ndarray) -> np.ndarray:
+            yes, all_votes = (np.bincount(groups, votes * weights, len(usual)) for votes in (agreed, asked))
+            return np.asarray((yes + _PRIOR_PRODUCTS * usual) / (all_votes + _PRIOR_PRODUCTS))
+
+        # Tags and descriptions say what a product is in some shops, and never in others.
+        usual = np.where(_LOOSE, np.minimum(_USUAL_TRUST, borne_out(fields, heads, _USUAL_TRUST) ** 2), _USUAL_TRUST)
+        voting, count = heads > 0.02, len(self._sources)
+        trust = borne_out(sources, voting, _highest(sources, usual[fields], count))
+        return _as_dict(self._sources, trust.clip(0, _MOST_TRUST), np.bincount(sources, voting, count) > 0)
+
+    def _learnt_heading(self, believed: np.ndarray, share: np.ndarray) -> dict[str, float]:
+        titles, count = self._in_title, len(self._names)
+        names, trades = self._name[titles], _trades()[self._kinds[titles]]
+        heads, share = believed[titles] / _USUALLY_HEAD, share[titles]
+        # A rare name behaves as its trade's do: in a gift shop, fruit is mostly a pattern.
+        of_trade = (np.bincount(trades, heads) + _PRIOR_PRODUCTS) / (np.bincount(trades, share) + _PRIOR_PRODUCTS)
+        prior = _PRIOR_PRODUCTS * _highest(names, of_trade.clip(0, 1)[trades], count)
+        uses = np.bincount(names, share, count)
+        heading = (np.bincount(names, heads, count) + prior) / (uses + _PRIOR_PRODUCTS)
+        return _as_dict(self._names, heading, (uses > 0) & (heading < 1))
 
 
 def likeliest(belief: Matrix) -> tuple[Ints, np.ndarray]:
@@ -166,59 +250,3 @@ def likeliest(belief: Matrix) -> tuple[Ints, np.ndarray]:
     alike = sparse.overlaps(_company(), _company(), best[rows], belief.indices)[0] / _ALIKE
     credit = np.where(best[rows] == belief.indices, 1, alike.clip(0, 1))
     return best, np.bincount(rows, belief.data * credit, len(best))
-
-
-def _as_dict(table: pl.DataFrame) -> dict[str, float]:
-    return dict(table.select(pl.first(), pl.last().cast(pl.Float64).round(3)).sort(pl.first()).iter_rows())
-
-
-def _stocked(belief: Matrix) -> dict[str, float]:
-    totals = pl.Series(np.bincount(belief.indices, belief.data**2, belief.shape[1]))
-    return _as_dict(pl.DataFrame([shipped.kinds()["kind"], totals]).filter(pl.last() > 0.01))
-
-
-def _relearnt(mentions: pl.DataFrame, sense: ShopSense, size: int) -> ShopSense:
-    heads, usual = _head_chances(mentions, sense, size), _usual_trust(mentions)
-    belief = _beliefs(mentions, heads * _trust(mentions, sense), size)
-    in_title, rows, kinds = mentions["field"] == "title", sparse.ints(mentions["row"]), sparse.ints(mentions["number"])
-    titled = _beliefs(mentions.filter(in_title), (heads * usual.to_numpy())[in_title], size)
-    # Only a title that plainly names something speaks against a label. Any other speaks a little for a type.
-    plain = np.bincount(rows, heads * (in_title & ~mentions["weak"]).to_numpy(), size)[rows] ** _PLAINLY
-    votes = mentions.select(
-        *("source", "field", "name", "place"),
-        usual=usual,
-        head=heads,
-        believed=sparse.values_at(belief, rows, kinds),
-        agreed=sparse.values_at(titled, rows, kinds),
-        plain=plain,
-    ).with_columns(pl.col("agreed").clip(_SILENCE * (1 - pl.col("plain")) * (pl.col("field") == "type")))
-    votes = votes.with_columns(asked=pl.max_horizontal("agreed", "plain"))
-    # Tags and descriptions say what a product is in some shops, and never in others.
-    agreed, asked = ((pl.col(name) * pl.col("head")).sum().over("field") for name in ("agreed", "asked"))
-    borne_out = (agreed + _PRIOR_PRODUCTS * pl.col("usual")) / (asked + _PRIOR_PRODUCTS)
-    loose = pl.col("field").is_in(["tag", "description"])
-    votes = votes.with_columns(usual=pl.when(loose).then(pl.min_horizontal("usual", borne_out**2)).otherwise("usual"))
-    trust = (pl.sum("agreed") + _PRIOR_PRODUCTS * pl.first("usual")) / (pl.sum("asked") + _PRIOR_PRODUCTS)
-    # A rare name behaves as its trade's do: in a gift shop, fruit is mostly a pattern.
-    titles = votes.with_columns(trade=_trades()[kinds], share=1 / pl.len().over("place")).filter(in_title)
-    heads_of_trade, names_of_trade = (pl.sum(name).over("trade") for name in ("believed", "share"))
-    of_trade = (heads_of_trade / _USUALLY_HEAD + _PRIOR_PRODUCTS) / (names_of_trade + _PRIOR_PRODUCTS)
-    titles = titles.with_columns(of_trade=of_trade.clip(0, 1))
-    prior = _PRIOR_PRODUCTS * pl.max("of_trade")
-    heading = (pl.sum("believed") / _USUALLY_HEAD + prior) / (pl.sum("share") + _PRIOR_PRODUCTS)
-    return ShopSense(
-        _stocked(belief),
-        _as_dict(votes.filter(~in_title, heads > 0.02).group_by("source").agg(trust.clip(0, _MOST_TRUST))),
-        _as_dict(titles.group_by("name").agg(heading).filter(pl.last() < 1)),
-    )
-
-
-def learn_sense(mentions: pl.DataFrame, size: int) -> ShopSense:
-    """Starts from the names that have one sense, and then lets each reading of the catalog inform the next."""
-    plain = mentions.select(0.9 * pl.col("chance") * ~pl.col("weak") / pl.len().over("place") ** 2).to_series()
-    sense = ShopSense(
-        _stocked(_beliefs(mentions, _first_meant(mentions, plain.to_numpy()) * _usual_trust(mentions).to_numpy(), size))
-    )
-    for _ in range(_ROUNDS):
-        sense = _relearnt(mentions, sense, size)
-    return sense

@@ -3,7 +3,7 @@
 import polars as pl
 
 from eccr.catalog.model_learning import learn_lexicon
-from eccr.catalog.models import VAGUE, Lexicon, texts
+from eccr.catalog.models import VAGUE, Lexicon, having, plain_words, texts
 from eccr.catalog.words import find_phrases, listed, stems, tokenise
 from eccr.config import FitSettings
 from eccr.inputs.headers import snake_case
@@ -56,9 +56,11 @@ def _cells(catalog: Catalog, settings: FitSettings) -> pl.DataFrame:
 def _read_models(lexicon: Lexicon, sources: pl.DataFrame, tokens: pl.DataFrame) -> pl.DataFrame:
     """The models in the text of each row of `sources` (item, variant), whose `tokens` are given."""
     line = pl.col("word").str.extract(r"^(\p{L}+)")
-    if tokens.is_empty() or (named := tokens.filter(line.is_in(list(lexicon.parents)).any().over("row"))).is_empty():
+    if tokens.is_empty() or (named := having(tokens, line.is_in(list(lexicon.parents)))).is_empty():
         return pl.DataFrame(schema={"row": pl.Int32()} | dict(STATED))
-    found = [(row, *mention[:4]) for row, text in texts(named, lexicon.heads).items() for mention in lexicon.read(text)]
+    found = [
+        (row, *mention[:4]) for row, text in texts(plain_words(named, lexicon.heads)) for mention in lexicon.read(text)
+    ]
     schema = {"row": pl.Int32()} | {name: STATED[name] for name in ("key", "shown", "cued", "negated")}
     table = pl.DataFrame(found, schema=schema, orient="row")
     table = table.hstack(sources.select("item", "variant")[table["row"]])
@@ -93,9 +95,9 @@ def catalog_lexicon(
     options = catalog.attributes.filter(pl.col("variant").is_not_null(), pl.col("name").str.contains(_OFFERS_MODELS))
     listed_models = _cells(catalog, settings).filter(pl.col("attribute") == "model")["shown"]
     listed_models = "for " + pl.concat([listed_models, options["value"]])
-    titles, cells = texts(tokens, heads), texts(tokenise(listed_models), heads)
-    carriers = [*kinds[list(titles)].tolist(), *[-1] * len(cells)]
-    return learn_lexicon([*titles.values(), *cells.values()], carriers, heads)
+    titles = plain_words(tokens, heads).with_columns(kind=kinds[tokens["row"]])
+    cells = plain_words(tokenise(listed_models), heads).with_columns(pl.col("row") + len(kinds), kind=-1)
+    return learn_lexicon(pl.concat([titles, cells]), heads)
 
 
 def _spelt(tokens: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
@@ -123,7 +125,9 @@ def with_spelt_values(
 
 
 def _key_of(name: str, lexicon: Lexicon) -> str:
-    found = [mention.key for text in texts(tokenise(pl.Series([name])), []).values() for mention in lexicon.read(text)]
+    found = [
+        mention.key for _, text in texts(plain_words(tokenise(pl.Series([name])), [])) for mention in lexicon.read(text)
+    ]
     return found[0] if found else stems([name]).item()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from eccr.knowledge import shipped
-from eccr.sparse import Matrix, matrix, scale_columns, unit_rows
+from eccr.sparse import Matrix, matrix, row_numbers, scale_columns, unit_rows
 
 LONGEST_PHRASE = 4
 _MOST_WORDS = 5000  # room for a description that lists a thousand models
@@ -33,6 +33,7 @@ _ENDINGS = {
     r"knives$": "knife",
     r"^(\p{L}{2,}[\p{L}--[su]])s$": "${1}",
 }
+_MAY_HAVE_ENDING = r"['’]|(?:s|[hiosx]e)$"
 _NO_TOKENS = pl.DataFrame(
     schema={"row": pl.Int32, "written": pl.String, "folded": pl.String, "word": pl.String, "mark": pl.Boolean}
 )
@@ -43,10 +44,11 @@ def folded(text: pl.Expr) -> pl.Expr:
     return text.str.normalize("NFKD").str.replace_all(r"[\u0300-\u036f]", "").str.to_lowercase()
 
 
-def _stem(word: pl.Expr) -> pl.Expr:
+def _stem(words: pl.Series) -> pl.Series:
+    at, stem = words.str.contains(_MAY_HAVE_ENDING).arg_true(), pl.first()
     for ending, replacement in _ENDINGS.items():
-        word = word.str.replace(ending, replacement)
-    return word
+        stem = stem.str.replace(ending, replacement)
+    return words.clone().scatter(at, words[at].to_frame().select(stem).to_series()) if len(at) else words
 
 
 def tokenise(texts: pl.Series) -> pl.DataFrame:
@@ -59,11 +61,9 @@ def tokenise(texts: pl.Series) -> pl.DataFrame:
         .explode("written")
         .drop_nulls()
     )
-    forms = (
-        tokens.select(pl.col("written").unique())
-        .with_columns(folded=folded(pl.col("written")).str.strip_chars().str.replace(r"(\p{L})-", "$1"))
-        .with_columns(word=_stem(pl.col("folded")), mark=~pl.col("folded").str.contains(r"[\p{L}\p{N}]"))
-    )
+    forms = tokens.select(pl.col("written").unique())
+    forms = forms.with_columns(folded=folded(pl.col("written")).str.strip_chars().str.replace(r"(\p{L})-", "$1"))
+    forms = forms.with_columns(word=_stem(forms["folded"]), mark=~pl.col("folded").str.contains(r"[\p{L}\p{N}]"))
     return tokens.join(forms, on="written", how="left", maintain_order="left")
 
 
@@ -75,14 +75,27 @@ def stems(phrases: Iterable[str] | pl.Series) -> pl.Series:
     """Each phrase as its stems, joined by spaces: the form in which phrases are compared."""
     if (texts := _series(phrases)).is_empty():
         return pl.Series("phrase", dtype=pl.String)
-    joined = tokenise(texts).filter(~pl.col("mark")).group_by("row").agg(pl.col("word").str.join(" "))
-    return pl.repeat("", len(texts), eager=True).scatter(joined["row"], joined["word"]).alias("phrase")
+    distinct = texts.unique()
+    found = joined(tokenise(distinct).filter(~pl.col("mark")), "word", len(distinct)).fill_null("")
+    return texts.replace_strict(distinct, found, return_dtype=pl.String).alias("phrase")
+
+
+def joined(tokens: pl.DataFrame, column: str, size: int) -> pl.Series:
+    """Each text's values of a column, joined by spaces, or null for a text with none."""
+    texts = tokens.group_by("row").agg(column)
+    return pl.repeat(None, size, dtype=pl.String, eager=True).scatter(texts["row"], texts[column].list.join(" "))
+
+
+@cache
+def _listed_stems() -> dict[str, str]:
+    words = list(shipped.all_words())
+    return dict(zip(words, stems(words), strict=True))
 
 
 @cache
 def listed(*names: str) -> frozenset[str]:
     """The stems of some of the general word lists."""
-    return frozenset(stems(word for name in names for word in shipped.words(name)))
+    return frozenset(_listed_stems()[word] for name in names for word in shipped.words(name))
 
 
 class WordSet:
@@ -92,12 +105,16 @@ class WordSet:
         self._type = pl.Enum(_series(words).drop_nulls().unique()).to_dtype_expr()
 
     def holds(self, word: pl.Expr) -> pl.Expr:
-        return pl.when(word.is_not_null()).then(word.cast(self._type, strict=False).is_not_null())
+        return pl.when(word.is_not_null()).then(self.number(word).is_not_null())
+
+    def number(self, word: pl.Expr) -> pl.Expr:
+        """Null for a word that it lacks."""
+        return word.cast(self._type, strict=False).to_physical()
 
 
 @cache
 def _dictionary(as_good: float) -> WordSet:
-    return WordSet(shipped.goods().filter(pl.col("share") >= as_good).select(_stem(pl.col("word"))).to_series())
+    return WordSet(_stem(shipped.goods().filter(pl.col("share") >= as_good)["word"]))
 
 
 def in_dictionary(word: pl.Expr, as_good: float = 0) -> pl.Expr:
@@ -110,49 +127,70 @@ def neighbour(column: str, offset: int) -> pl.Expr:
     return pl.when(pl.col("row").shift(-offset) == pl.col("row")).then(pl.col(column).shift(-offset))
 
 
+def so_far(flag: pl.Expr, run: str = "row") -> pl.Expr:
+    """How many tokens of its text have the flag, up to and with this one. Far quicker than a window for each text."""
+    total = flag.cum_sum()
+    return total - pl.when(_starts(run)).then(total - flag).forward_fill()
+
+
+def place_in(run: str = "row") -> pl.Expr:
+    """How many tokens of its text stand before this one."""
+    at = pl.int_range(pl.len())
+    return at - pl.when(_starts(run)).then(at).forward_fill()
+
+
+def _starts(run: str) -> pl.Expr:
+    return pl.col(run).ne_missing(pl.col(run).shift())
+
+
+def with_word_facts(tokens: pl.DataFrame, **facts: pl.Expr) -> pl.DataFrame:
+    """`with_columns` for what follows from the `word` alone, which is worked out once for each distinct one."""
+    words = tokens.select(pl.col("word").unique()).with_columns(**facts)
+    return tokens.join(words, on="word", how="left", maintain_order="left")
+
+
 def find_phrases(tokens: pl.DataFrame, phrases: Iterable[str] | pl.Series) -> pl.DataFrame:
     """The tokens that end one of the `phrases` (stems), with its `phrase`, `length` and the whole of it as `written`.
 
     The longest phrase wins, and a phrase inside a longer one does not count.
     """
-    known = _series(phrases).unique()
+    known = _series(phrases)
+    parts = known.filter(known != "").str.split(" ")
     tokens = tokens.with_row_index("at")
-    ends = tokens.filter(pl.col("word").is_in(known.str.extract(r"(\S+)$").implode()))
-    ends = ends.with_columns(phrase=pl.lit(None, pl.String), length=0)
+    ends = tokens.filter(pl.col("word").is_in(parts.list.last().implode()))
     if ends.is_empty():
-        return ends
-    ends = ends.with_columns(tried="word", spelt="written")
-    longest = int(known.str.count_matches(" ", literal=True).to_numpy().max(initial=0)) + 1
-    for length in range(1, min(longest, LONGEST_PHRASE) + 1):
-        if length > 1:
-            before = tokens.select("row", "word", "written")[(ends["at"].cast(pl.Int64) - length + 1).clip(0)]
-            inside = (before["row"] == pl.col("row")) & (pl.col("at") >= length - 1)
-            ends = ends.with_columns(
-                tried=pl.when(inside).then(pl.concat_str(before["word"], "tried", separator=" ")),
-                spelt=pl.concat_str(before["written"], "spelt", separator=" "),
-            )
-        hit = pl.col("tried").is_in(known.implode())
-        ends = ends.with_columns(
-            phrase=pl.when(hit).then("tried").otherwise("phrase"),
-            written=pl.when(hit).then("spelt").otherwise("written"),
-            length=pl.when(hit).then(length).otherwise("length"),
-        )
+        return ends.with_columns(phrase="word", length=0)
+    found, tried = [], ends.with_columns(phrase="word")
+    for length in range(1, LONGEST_PHRASE + 1):
+        found.append(tried.filter(pl.col("phrase").is_in(known.implode())).with_columns(length=length))
+        parts = parts.filter(parts.list.len() > length)
+        if parts.is_empty() or (tried := tried.filter(pl.col("at") >= length)).is_empty():
+            break
+        before = tokens.select(text="row", stem="word", spelt="written")[tried["at"] - length]
+        goes_on = (pl.col("text") == pl.col("row")) & pl.col("stem").is_in(parts.list.get(-length - 1).implode())
+        tried = tried.hstack(before).filter(goes_on)
+        tried = tried.with_columns(
+            phrase=pl.concat_str("stem", "phrase", separator=" "),
+            written=pl.concat_str("spelt", "written", separator=" "),
+        ).drop(before.columns)
+    ends = pl.concat(found).sort("at", maintain_order=True).filter(pl.col("at").is_last_distinct())
     start = pl.col("at").cast(pl.Int64) - pl.col("length") + 1
-    covered = (start.cum_min(reverse=True).shift(-1) <= start).fill_null(False)
-    return ends.filter(pl.col("length") > 0).filter(~covered).drop("tried", "spelt")
+    return ends.filter((start.cum_min(reverse=True).shift(-1) > start).fill_null(True))
 
 
 def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Each value's number among the sorted distinct values (-1 for null), and those values."""
     distinct = values.drop_nulls().unique().sort()
-    numbers = values.replace_strict(distinct, pl.int_range(len(distinct), eager=True), default=-1)
-    return numbers.cast(pl.Int32), distinct
+    places = distinct.to_frame("value").with_row_index()
+    numbers = values.to_frame("value").join(places, on="value", how="left", maintain_order="left")["index"]
+    return numbers.cast(pl.Int32).fill_null(-1).alias(values.name), distinct
 
 
 def wordings(tokens: pl.DataFrame, size: int) -> pl.Series:
     """Each text's words in alphabetical order, or null for a text with none."""
-    texts = tokens.group_by("row").agg(pl.col("word").unique().sort().str.join(" "))
-    return pl.repeat(None, size, dtype=pl.String, eager=True).scatter(texts["row"], texts["word"])
+    numbers, words = numbered(tokens["word"])
+    held = matrix(tokens["row"], numbers, 1, (size, len(words)))
+    return joined(pl.DataFrame({"row": row_numbers(held), "word": words[held.indices]}), "word", size)
 
 
 def terms(tokens: pl.DataFrame) -> pl.DataFrame:

@@ -40,19 +40,20 @@ def _parts(column: str) -> pl.Expr:
     return pl.col(column).fill_null("").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?")
 
 
-def _lines(path: Path, *columns: str) -> pl.DataFrame:
+def _lines(text: bytes, *columns: str) -> pl.DataFrame:
     schema = dict.fromkeys(columns, pl.String)
-    table = pl.read_csv(path.read_bytes(), separator="|", has_header=False, quote_char=None, schema=schema)
+    table = pl.read_csv(text, separator="|", has_header=False, quote_char=None, schema=schema)
     return table.select(pl.all().str.strip_chars().replace("", None))
 
 
 @cache
 def kinds() -> pl.DataFrame:
     """Each `kind` with its `number`, `trade`, other English `names`, what it `goes_with`, `purpose` and `marks`."""
-    table = pl.concat(
-        _lines(path, "kind", "names", "goes_with", "purpose", "marks").with_columns(trade=pl.lit(path.stem))
-        for path in sorted((DATA / "kinds").glob("*.txt"))
+    paths = sorted((DATA / "kinds").glob("*.txt"))
+    text = b"".join(
+        path.stem.encode() + b"|" + line + b"\n" for path in paths for line in path.read_bytes().splitlines()
     )
+    table = _lines(text, "trade", "kind", "names", "goes_with", "purpose", "marks")
     lists = map(_parts, ("names", "goes_with", "marks"))
     return table.with_columns(*lists, number=pl.int_range(pl.len(), dtype=pl.Int32))
 
@@ -68,8 +69,10 @@ def relations() -> pl.DataFrame:
 
 
 @cache
-def _marks() -> dict[str, list[str]]:
-    return dict(kinds().select("marks", "kind").explode("marks").drop_nulls().group_by("marks").agg("kind").iter_rows())
+def _marks() -> dict[str, list[int]]:
+    """The numbers of the kinds that have each mark."""
+    marks = kinds().select("marks", "number").explode("marks").drop_nulls()
+    return dict(marks.group_by("marks").agg("number").iter_rows())
 
 
 @cache
@@ -86,7 +89,7 @@ def numbers(names: pl.Series) -> NDArray[np.int32]:
 @cache
 def has_mark(mark: str) -> NDArray[np.bool_]:
     """By the kinds' `numbers`."""
-    return np.append(kinds()["kind"].is_in(_marks().get(mark, [])), False)
+    return np.bincount(np.array(_marks().get(mark, []), int), minlength=len(kinds()) + 1) > 0
 
 
 def marked(names: pl.Series, mark: str) -> pl.Series:
@@ -98,7 +101,7 @@ def marked(names: pl.Series, mark: str) -> pl.Series:
 def _mark_values(mark: str) -> pl.Series:
     parts = ((name.partition("="), holders) for name, holders in _marks().items())
     values = {kind: value for (name, _, value), holders in parts if name == mark and value for kind in holders}
-    return kinds()["kind"].replace_strict(values, default=None, return_dtype=pl.String).extend_constant(None, 1)
+    return pl.Series(map(values.get, range(len(kinds()) + 1)), dtype=pl.String)
 
 
 def mark_values(names: pl.Series, mark: str) -> pl.Series:
@@ -122,7 +125,7 @@ def translation(language: str) -> pl.DataFrame:
 @cache
 def translated_lines(language: str) -> pl.DataFrame:
     """`translation` with its names left in one text, which is quicker to read."""
-    return _lines(DATA / "languages" / f"{language}.txt", "kind", "names", "purpose")
+    return _lines((DATA / "languages" / f"{language}.txt").read_bytes(), "kind", "names", "purpose")
 
 
 @cache
@@ -146,6 +149,10 @@ def words(name: str) -> frozenset[str]:
         entry = entry.get(key, "")
     text = entry if isinstance(entry, str) else ";".join(entry.values())
     return frozenset(filter(None, map(str.strip, text.split(";"))))
+
+
+def all_words() -> frozenset[str]:
+    return frozenset().union(*map(words, _toml("words")))
 
 
 def meanings(name: str) -> dict[str, str]:
