@@ -27,20 +27,27 @@ def _meanings(*lists: str) -> dict[str, str]:
     return dict(zip(stems(meanings), meanings.values(), strict=True))
 
 
-def _said(tokens: pl.DataFrame, items: pl.Series | None, *lists: str) -> pl.DataFrame:
-    """The `item` and `value` of each word of some shipped lists. `items` owns the texts, unless they are titles."""
+def _said(tokens: pl.DataFrame, *lists: str) -> pl.DataFrame:
+    """The `item` and `value` of each word of some shipped lists in titles."""
     values = _meanings(*lists)
-    if tokens.is_empty() or (found := find_phrases(tokens, values)).is_empty():
+    if (found := find_phrases(tokens, values)).is_empty():
         return _UNSAID
-    owners = found["row"] if items is None else items.gather(found["row"])
-    return found.select(item=owners, value=pl.col("phrase").replace_strict(values, return_dtype=pl.String)).unique()
+    return found.select(item="row", value=pl.col("phrase").replace_strict(values, return_dtype=pl.String)).unique()
+
+
+def _said_in(texts: pl.Series, items: pl.Series, *lists: str) -> pl.DataFrame:
+    """The same for other texts of these `items`, which often share them."""
+    if texts.is_empty() or (said := _said(tokenise(distinct := texts.unique()), *lists)).is_empty():
+        return _UNSAID
+    said = said.select("value", text=distinct[said["item"]])
+    return pl.DataFrame({"item": items, "text": texts}).join(said, on="text").select("item", "value").unique()
 
 
 def _in_columns(catalog: Catalog, pattern: str, *lists: str) -> pl.DataFrame:
     if catalog.attributes.is_empty():
         return _UNSAID
-    cells = catalog.attributes.filter(pl.col("name").str.contains(pattern)).select("item", "value").unique()
-    return _said(tokenise(cells["value"]), cells["item"], *lists)
+    cells = catalog.attributes.filter(pl.col("name").str.contains(pattern))
+    return _said_in(cells["value"], cells["item"], *lists)
 
 
 def _bits(said: pl.DataFrame, size: int) -> Ints:
@@ -61,14 +68,14 @@ def find_audiences(
     """One bit for each group that a product is for, and 0 for anyone. `supplied` has an `item` and a `value`."""
     size = len(catalog.products)
     sized = kinds.marked("audience") | shipped.mark_values(kinds.general, "audience").is_not_null().to_numpy()
-    titled = _said(tokens, None, "audiences")
+    titled = _said(tokens, "audiences")
     titled = titled.filter((pl.col("value") != "baby") | sized[titled["item"]])  # "baby spinach"
     shelves = labels.filter(pl.col("field") != "tag"), labels.filter(field="tag")
     sources = [
-        _said(tokenise(supplied["value"].replace("any", "unisex")), supplied["item"], "audiences", "audience_codes"),
+        _said_in(supplied["value"].replace("any", "unisex"), supplied["item"], "audiences", "audience_codes"),
         _in_columns(catalog, _AUDIENCE_COLUMNS, "audiences", "audience_codes"),
         titled,
-        *(_said(tokenise(part["text"]), part["row"], "audiences") for part in shelves),
+        *(_said_in(part["text"], part["row"], "audiences") for part in shelves),
         _implied(kinds, "audience"),
     ]
     found = np.zeros(size, np.int32)
@@ -100,8 +107,8 @@ def animal_values(catalog: Catalog, tokens: pl.DataFrame, labels: pl.DataFrame, 
     for_animals = kinds.marked("animal") | shipped.mark_values(kinds.general, "animal").is_not_null().to_numpy()
     if catalog.attributes.is_empty() and not for_animals.any():
         return _UNSAID
-    worded = _said(tokens, None, "animals"), _said(tokenise(labels["text"]), labels["row"], "animals")
-    titled, filed = (said.filter(for_animals[said["item"]]) for said in worded)
+    tokens, labels = (texts.filter(for_animals[texts["row"]]) for texts in (tokens, labels))
+    titled, filed = _said(tokens, "animals"), _said_in(labels["text"], labels["row"], "animals")
     sources = [_in_columns(catalog, _ANIMAL_COLUMNS, "animals"), titled, filed, _implied(kinds, "animal")]
     said = pl.concat(source.cast({"item": pl.Int64}).with_columns(place=place) for place, source in enumerate(sources))
     return said.filter(pl.col("place") == pl.col("place").min().over("item")).drop("place")

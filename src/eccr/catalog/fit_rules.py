@@ -50,7 +50,7 @@ def fit_classes(kinds: Kinds, tokens: pl.DataFrame, lexicon: Lexicon) -> pl.Seri
     """Each product's kind or, where that is unknown, its title without the model."""
     word = pl.col("word")
     own = word.str.contains(r"^\p{L}+$") & ~word.is_in([*lexicon.parents, *SUFFIXES])
-    unknown = tokens.filter(own, kinds.kind[tokens["row"]] < 0)
+    unknown = tokens.filter(kinds.kind[tokens["row"]] < 0).filter(own)
     return kinds.kind_name.fill_null(wordings(unknown, len(kinds.kind))).alias("kind")
 
 
@@ -98,7 +98,7 @@ def learn_bindings(
         len(classes),
         (kinds.kind >= 0) | (classes.to_frame().select(pl.len().over("kind") >= _FEWEST_ALIKE)).to_series().to_numpy(),
     )
-    numbers, names = numbered(classes.scatter(np.flatnonzero(~common), None))
+    numbers, names = numbered(classes.clone().scatter(np.flatnonzero(~common), None))
     width = len(names) + 1
     kind = np.where(numbers < 0, width - 1, numbers)
 
@@ -120,10 +120,11 @@ def learn_bindings(
     by_kind = sparse.matrix(kind[counted], counted, 1, (width, size)) @ lines
     overlap = sparse.shares(by_kind) @ sparse.transpose(by_kind.sign())
     one, two = sparse.row_numbers(overlap), overlap.indices
+    bought = sparse.scale_columns(sparse.scale_rows(bought, named > 0), named > 0)
     items, others = sparse.row_numbers(bought), bought.indices
     checked, kept = (
         sparse.values_at(sparse.matrix(kind[items], kind[others], pairs, overlap.shape), one, two)
-        for pairs in ((named[items] > 0) & (named[others] > 0), sparse.overlaps(held, held, items, others)[0] > 0)
+        for pairs in (1, sparse.overlaps(held, held, items, others)[0] > 0)
     )
     agreeing = (kept + _KEPT_TO_PRIOR * _PRIOR_PAIRS) / (checked + _PRIOR_PAIRS) >= _KEPT_TO
     partners = sparse.with_values(overlap, (one != two) & (overlap.data >= _SHARED_LINES) & agreeing)

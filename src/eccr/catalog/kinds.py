@@ -11,6 +11,7 @@ from eccr import sparse
 from eccr.catalog.names import is_english_name
 from eccr.catalog.recognition import likeliest
 from eccr.catalog.student import Student, student_terms
+from eccr.catalog.terms import TermIndex
 from eccr.catalog.words import neighbour, numbered
 from eccr.knowledge import shipped
 from eccr.knowledge.tables import RESTRICTIONS
@@ -38,11 +39,15 @@ class Kinds:
     @cached_property
     def kind(self) -> Ints:
         """Numbers in the order of `names`, and -1 where unknown."""
-        return sparse.ints(numbered(self.kind_name)[0])
+        return sparse.ints(self._numbered[0])
+
+    @property
+    def names(self) -> pl.Series:
+        return self._numbered[1]
 
     @cached_property
-    def names(self) -> pl.Series:
-        return numbered(self.kind_name)[1]
+    def _numbered(self) -> tuple[pl.Series, pl.Series]:
+        return numbered(self.kind_name)
 
     @cached_property
     def general(self) -> pl.Series:
@@ -92,16 +97,16 @@ class Reading:
         return _opinion(shipped.kinds()["kind"], *likeliest(self.belief))
 
     @cached_property
-    def unsure_words(self) -> pl.DataFrame:
+    def unsure_words(self) -> TermIndex:
         """Of the products that no name settles. A name before another only describes it: "head tube badge"."""
         unsure = pl.col("row").is_in((self.best["sureness"] < _BY_LIKENESS / 2).arg_true().cast(pl.Int32).implode())
         describes = (is_english_name(pl.col("word")) & is_english_name(neighbour("word", 1))).fill_null(False)
         tokens = self.tokens.filter(unsure).filter(~describes)
-        return student_terms(tokens, self.labels.filter(unsure), self.best["kind"].clear())
+        return student_terms(tokens, self.labels.filter(unsure), len(self.best))
 
     @cached_property
-    def words_and_kinds(self) -> pl.DataFrame:
-        return student_terms(self.tokens, self.labels, self.best["kind"])
+    def words_and_kinds(self) -> TermIndex:
+        return student_terms(self.tokens, self.labels, len(self.best), self.best["kind"])
 
 
 @dataclass(frozen=True)
@@ -111,13 +116,13 @@ class Students:
     broad_labels: frozenset[str]  # that most of the shop has, and so are no kind
 
     @classmethod
-    def taught(cls, reading: Reading, supplied: pl.DataFrame) -> Self:
+    def taught(cls, reading: Reading, words: TermIndex, supplied: pl.DataFrame) -> Self:
+        """`words` are the products' `student_terms` without their readings."""
         sure = reading.best.select(pl.when(pl.col("sureness") >= _EXAMPLE).then("kind")).to_series()
         given = supplied.select(pl.when(pl.col("source").is_in(_TEACHING_SOURCES)).then("kind")).to_series()
-        tokens, labels, read = reading.tokens, reading.labels, reading.best["kind"]
         return cls(
-            Student.taught(tokens, labels, read.clear(), sure, shipped.kinds()["kind"]),
-            Student.taught(tokens, labels, read, given, numbered(given)[1]) if given.count() else None,
+            Student.taught(words, sure, shipped.kinds()["kind"]),
+            Student.taught(reading.words_and_kinds, given, numbered(given)[1]) if given.count() else None,
             frozenset(reading.labels.filter(pl.len().over("label") > max(len(sure) / 2, 1))["label"]),
         )
 
@@ -129,8 +134,7 @@ def leaf_labels(labels: pl.DataFrame, size: int) -> pl.Series:
 
 
 def _restrictions(belief: Matrix) -> pl.Expr:
-    classes = shipped.mark_values(shipped.kinds()["kind"], "restricted")
-    chances = {name: belief @ classes.eq_missing(name).to_numpy() for name in reversed(RESTRICTIONS)}
+    chances = {name: belief @ shipped.has_mark(f"restricted={name}")[:-1] for name in reversed(RESTRICTIONS)}
     return pl.coalesce(pl.when(pl.Series(chance >= _CAUTION)).then(pl.lit(name)) for name, chance in chances.items())
 
 
@@ -147,12 +151,12 @@ def settle_kinds(reading: Reading, students: Students, supplied: pl.DataFrame) -
     filed = leaf_labels(reading.labels.filter(~pl.col("label").is_in(students.broad_labels)), size)
     table = pl.DataFrame({"kind": filed}).with_columns(sureness=pl.lit(_LABEL, pl.Float32), source=pl.lit("shipped"))
     table = overruled(table, read, "shipped", read["kind"].is_not_null())
-    votes = _BY_LIKENESS * students.of_readings.votes(reading.unsure_words, size)
+    votes = _BY_LIKENESS * students.of_readings.votes(reading.unsure_words)
     alike = _opinion(students.of_readings.names, *likeliest(votes))
     table = overruled(table, alike, "student", alike["sureness"] > table["sureness"].clip(_NAMED))
     if students.of_supplied:
         rival = read["sureness"].to_numpy() / (1 + (students.of_supplied.kinds >= 0).sum() / _FEW_EXAMPLES) ** 3
-        votes = _SUPPLIED * students.of_supplied.votes(reading.words_and_kinds, size, rival)
+        votes = _SUPPLIED * students.of_supplied.votes(reading.words_and_kinds, rival)
         best = sparse.best_columns(votes)
         taught = _opinion(
             students.of_supplied.names, best, sparse.values_at(votes, np.arange(size, dtype=np.int32), best)

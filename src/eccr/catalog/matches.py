@@ -159,10 +159,14 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
         plain=word.str.contains(r"^\p{L}{3,}$") & ~word.str.ends_with("ed"),
     )
     usable = (so_far(pl.col("aside")) == 0) & pl.col("own") & pl.col("plain")
-    tokens = tokens.with_columns(word=pl.when(usable).then("word"), opens=so_far(pl.col("own")) == 1)
+    tokens = tokens.select("row", "word", "written", usable=usable, opens=so_far(pl.col("own")) == 1)
+    tokens = tokens.with_columns(paired=neighbour("usable", 1)).filter("usable")
     single = {"value": "word", "shown": "written"}
-    double = {name: pl.concat_str(column, neighbour(column, 1), separator=" ") for name, column in single.items()}
-    found = pl.concat([tokens.select("opens", item="row", **forms) for forms in (single, double)]).drop_nulls("value")
+    double = {name: pl.concat_str(own, pl.col(own).shift(-1), separator=" ") for name, own in single.items()}
+    found = pl.concat(
+        tokens.select("opens", item="row", **forms).filter(tokens[kept], pl.col("value").is_duplicated())
+        for kept, forms in (("usable", single), ("paired", double))
+    )
     found = found.unique(["item", "value"], keep="first", maintain_order=True).join(
         known, on=["item", "value"], how="anti"
     )
@@ -179,7 +183,7 @@ def _names(tokens: pl.DataFrame, known: pl.DataFrame, kinds: Kinds, lexicon: Lex
     found = found.with_columns(lift=((seen + 0.5) / (expected + 0.5))[numbers], expected=expected[numbers])
 
     # A word for a thing ("chicken") or a quality ("slim") only becomes a name through what shoppers do.
-    english = pl.col("value").str.split(" ").list.eval(in_dictionary(pl.element())).list.all()
+    english = pl.lit(values.str.split(" ").list.eval(in_dictionary(pl.element())).list.all()[numbers])
     one_maker = (pl.col("brand").n_unique().over("value") == 1) & (pl.len().over("value") > 2)
     untested = (pl.col("expected") < 0.5) & ~english & one_maker
     # Two words that open the titles of several kinds are a name in any shop: "Harbour Kings" and its expansion.
@@ -206,12 +210,12 @@ def _lifts(table: pl.DataFrame, kinds: Kinds, pairs: Matrix) -> pl.DataFrame:
     shuffled = np.random.default_rng(0).permutation(others)
     found = [pl.DataFrame(schema={"attribute": pl.String, "kind": pl.Int64, "lift": pl.Float64})]
     for (attribute,), rows in table.group_by("attribute"):
-        numbers, values = numbered(rows["value"])
+        numbers, values = numbered(rows["number"])
         held = sparse.matrix(rows["item"], numbers, 1, (size, len(values)))
-        seen, expected = (
-            np.bincount(kind[items], sparse.overlaps(held, held, items, side)[0] > 0, len(kinds.names) + 1)
-            for side in (others, shuffled)
-        )
+        holds = np.diff(held.indptr) > 0
+        at = np.flatnonzero(holds[items])
+        shared = (items[at][sparse.overlaps(held, held, items[at], side[at])[1] >= 0] for side in (others, shuffled))
+        seen, expected = (np.bincount(kind[sharing], minlength=len(kinds.names) + 1) for sharing in shared)
         overall = (seen.sum() + 10 * _USUAL_LIFT.get(attribute, 1)) / (expected.sum() + 10)
         lift = (seen + 10 * overall) / (expected + 10)
         found.append(pl.DataFrame({"attribute": attribute, "kind": np.arange(len(lift)) - 1, "lift": lift}))
@@ -238,18 +242,24 @@ def mine_matches(
     table = table.filter(
         ~pl.col("attribute").is_in(["colour", "pattern", "material"]) | pl.Series(~kinds.consumable[table["item"]])
     )
-    table = table.sort("shown").with_columns(shown=pl.col("shown").mode().min().over("attribute", "value"))
-    table = table.unique(["item", "attribute", "value"]).sort("item", "attribute", "value")
+    usual = table.group_by("attribute", "value", "shown").len().sort("len", "shown", descending=[True, False])
+    usual = usual.unique(["attribute", "value"], keep="first").sort("attribute", "value").with_row_index("number")
+    held = table.join(usual, on=["attribute", "value"]).select("item", "number").unique().sort("item", "number")
+    table = held.hstack(usual.select("attribute", "value", "shown")[held["number"]])
     table = table.with_columns(kind=pl.Series(kinds.kind[table["item"]], dtype=pl.Int64))
     table = table.join(_lifts(table, kinds, pairs), on=["attribute", "kind"], how="left", maintain_order="left")
 
-    by_name = pl.coalesce(
-        pl.lit(names.str.to_lowercase()).replace_strict(chosen, default=None, return_dtype=pl.List(pl.String))
-        for names in (catalog.products["product_type"][table["item"]], kinds.kind_name[table["item"]])
-    ).list.contains(pl.col("attribute"))
+    by_name = (
+        pl.coalesce(
+            pl.lit(names.str.to_lowercase()).replace_strict(chosen, default=None, return_dtype=pl.List(pl.String))
+            for names in (catalog.products["product_type"], kinds.kind_name)
+        )
+        .gather("item")
+        .list.contains(pl.col("attribute"))
+    )
     # What most of the shop has in common tells a shopper nothing.
-    rarity = (size / pl.len().over("attribute", "value")).log()
-    holders = pl.len().over("attribute", "value") / pl.col("item").n_unique().over("attribute")
+    rarity = (size / pl.len().over("number")).log()
+    holders = pl.len().over("number") / pl.col("item").n_unique().over("attribute")
     plain = pl.col("attribute").is_in(["colour", "material"]) & (holders > 0.2) & (pl.len().over("attribute") > 50)
     important = pl.coalesce(by_name, (pl.col("lift") >= _IMPORTANT_LIFT) & (rarity > np.log(1.5)) & ~plain)
     weight = important * pl.col("lift").clip(_IMPORTANT_LIFT, 20).log() * rarity.clip(0.1)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from eccr.blocks import THREADS, in_blocks, slices
-from eccr.catalog.languages import languages_of
+from eccr.catalog.languages import language_evidence, languages_of
 from eccr.catalog.names import find_names
 from eccr.catalog.words import listed, numbered, stems, tokenise
 from eccr.knowledge.shipped import ENGLISH
@@ -63,7 +63,7 @@ def shop_labels(products: pl.DataFrame) -> pl.DataFrame:
 def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
     """The names in each text (`row`), read in English and in its own language, and the `chance` that each is meant."""
     tokens = tokenise(texts)
-    spoken = languages_of(tokens, len(texts), shares)
+    spoken = languages_of(language_evidence(tokens, len(texts)), shares)
     foreign = spoken["chance"].to_numpy()
     readings = {ENGLISH: 1 - (1 - _BORROWED) * foreign}
     for code in sorted(set(spoken.filter(foreign >= _WORTH_READING)["language"])):

@@ -135,6 +135,12 @@ def _name_words(language: str) -> pl.DataFrame:
     return words.with_columns(offset=place_in("name"), length=pl.len().over("name").cast(pl.Int64))
 
 
+def prepare_names() -> None:
+    """Every catalog is read in English, so its names can be made ready beside other work."""
+    _name_words(ENGLISH)
+    _english_name_set()
+
+
 def _placed_words(tokens: pl.DataFrame, language: str) -> pl.DataFrame:
     """Each word's place (`at`) and `clause`. It is an `aside` after a preposition, and `open` if a noun may follow."""
     word = pl.col("word")

@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,16 +14,19 @@ from eccr.catalog.fit import Fits
 from eccr.catalog.fit_mining import Described, learn_fit_rules, read_fits
 from eccr.catalog.fit_rules import FitRules
 from eccr.catalog.kinds import Kinds, Reading, Students, leaf_labels, settle_kinds
-from eccr.catalog.languages import language_shares, languages_of, with_english_cues
+from eccr.catalog.languages import language_evidence, language_shares, languages_of, with_english_cues
 from eccr.catalog.matches import Matches, brands_named, known_matches, mine_matches
 from eccr.catalog.mentions import find_mentions, shop_labels
 from eccr.catalog.models import Lexicon
+from eccr.catalog.names import prepare_names
 from eccr.catalog.nouns import choose_nouns, head_words
 from eccr.catalog.profiles import PROFILES, Profiles
 from eccr.catalog.recognition import Recogniser, ShopSense
 from eccr.catalog.relations import stated_relations
 from eccr.catalog.statements import catalog_lexicon, read_statements
+from eccr.catalog.student import student_terms
 from eccr.catalog.supplied import corrected_kinds, fit_values, supplied_fits, with_config, with_models
+from eccr.catalog.together import together
 from eccr.catalog.words import listed, numbered, tokenise, wordings
 from eccr.config import Config, FitSettings
 from eccr.inputs.public import public_attributes
@@ -31,7 +35,7 @@ from eccr.knowledge import shipped
 from eccr.knowledge.corrections import corrected_cells
 from eccr.knowledge.tables import NOT_A_PRODUCT, Knowledge
 from eccr.memory import give_back_memory
-from eccr.sparse import Flags, Floats, Matrix
+from eccr.sparse import Flags, Floats, Ints, Matrix
 
 _STRONGEST_PAIRS = 30  # of each product, that fits and matches are learnt from
 _ADULT_COLUMNS = r"^(is_)?adult(s_only|_only|_product)?$"
@@ -44,12 +48,15 @@ class Profiler:
     fit_rules: FitRules
 
 
-def _mentions(products: pl.DataFrame, languages: dict[str, float], config: Config) -> tuple[pl.DataFrame, pl.DataFrame]:
-    labels = shop_labels(products)
-    if config.kinds.infer:
-        return labels, find_mentions(products, labels, languages)
-    labels, silent = labels.filter(field="type"), pl.lit(None, pl.String)
-    return labels, find_mentions(products.with_columns(title=silent, description=silent), labels, languages)
+def _labels(products: pl.DataFrame, config: Config) -> pl.DataFrame:
+    return shop_labels(products).filter(config.kinds.infer | (pl.col("field") == "type"))
+
+
+def _mentions(
+    products: pl.DataFrame, labels: pl.DataFrame, languages: dict[str, float], config: Config
+) -> pl.DataFrame:
+    silent = dict.fromkeys(() if config.kinds.infer else ("title", "description"), pl.lit(None, pl.String))
+    return find_mentions(products.with_columns(**silent), labels, languages)
 
 
 def _supplied(catalog: Catalog, knowledge: Knowledge, config: Config) -> pl.DataFrame:
@@ -77,7 +84,7 @@ def _described(
 ) -> Described:  # fmt: skip
     audiences = find_audiences(catalog, tokens, reading.labels, kinds, values.filter(attribute="audience"))
     stated = read_statements(catalog, tokens, lexicon, settings)
-    return Described(catalog, tokens, reading.labels, kinds, audiences, stated)
+    return Described(catalog, tokens, reading.labels, kinds, audiences, stated, lexicon, settings)
 
 
 def _table(described: Described, nouns: pl.DataFrame, supplied: pl.DataFrame, fits: Fits) -> pl.DataFrame:
@@ -90,8 +97,33 @@ def _table(described: Described, nouns: pl.DataFrame, supplied: pl.DataFrame, fi
         is_product=pl.col("kind_name").ne_missing(NOT_A_PRODUCT),
         sellable=products["sellable"],
         fit_unstated=fits.unstated,
-        lot=pl.Series([zlib.crc32(item_id.encode()) >> 2 for item_id in products["item_id"]]),
+        lot=pl.Series([zlib.crc32(item_id.encode()) >> 2 for item_id in products["item_id"].to_list()]),
     )
+
+
+def _languages(tokens: pl.DataFrame, size: int) -> tuple[dict[str, float], pl.DataFrame]:
+    evidence = language_evidence(tokens, size)
+    shares = language_shares(evidence)
+    return shares, languages_of(evidence, shares)
+
+
+def _recognised(mentions: pl.DataFrame, size: int, known: Profiler | None) -> tuple[ShopSense, Matrix]:
+    recogniser = Recogniser(mentions, size)
+    sense = known.sense if known else recogniser.learn_sense()
+    return sense, recogniser.recognise(sense)
+
+
+def _wordings(tokens: pl.DataFrame, size: int, config: Config) -> pl.Series:
+    word = pl.col("word")
+    varying = listed("colours", "patterns", "units", "sizes", "prepositions.en", "conjunctions.en")
+    cores = tokens.select("row", "word").filter(word.str.contains(r"^\p{L}"), ~word.is_in(varying), config.kinds.infer)
+    return numbered(wordings(cores, size))[0]
+
+
+def _strongest_pairs(bought: Matrix, kinds: Kinds) -> Matrix:
+    """Each product's strongest co-purchases of other kinds, with a weight of 1."""
+    mine, theirs = np.repeat(kinds.kind, np.diff(bought.indptr)), kinds.kind[bought.indices]
+    return sparse.best_entries(sparse.where(bought, (mine != theirs) | (mine < 0)), _STRONGEST_PAIRS).sign()
 
 
 def profile_catalog(
@@ -99,50 +131,53 @@ def profile_catalog(
     config: Config, known: Profiler | None = None,
 ) -> tuple[Profiles, Profiler]:  # fmt: skip
     """`bought` holds the strength of each co-purchase that is above chance. A `known` profiler lends its words."""
+    products, size = shop.catalog.products, len(shop.catalog.products)
     catalog, public = _readable(shop.catalog, config)
-    products, size = catalog.products, len(catalog.products)
-    languages, supplied = language_shares(tokens, size), _supplied(catalog, knowledge, config)
-    labels, mentions = _mentions(products, languages, config)
-    recogniser = Recogniser(mentions, size)
-    sense = known.sense if known else recogniser.learn_sense()
-    reading = Reading(recogniser.recognise(sense), tokens, labels)
-    del recogniser
+    (languages, spoken), _ = together(lambda: _languages(tokens, size), prepare_names)
+    labels = _labels(products, config)
+    supplied, mentions = _supplied(catalog, knowledge, config), _mentions(products, labels, languages, config)
+    (sense, belief), (words, alike) = together(
+        partial(_recognised, mentions, size, known),
+        lambda: (student_terms(tokens, labels, size), _wordings(tokens, size, config)),
+    )
+    reading = Reading(belief, tokens, labels)
     give_back_memory()
-    kinds = settle_kinds(reading, Students.taught(reading, supplied), supplied)
+    kinds = settle_kinds(reading, Students.taught(reading, words, supplied), supplied)
     check_kind_names(catalog, kinds.names, config)
     kinds = corrected_kinds(kinds, supplied, knowledge.corrections)
     relations = stated_relations(kinds.names, knowledge)
     nouns, heads = choose_nouns(mentions, kinds), [] if known else head_words(mentions, reading.best["kind"])
-    del mentions  # the largest table by far
+    del mentions, words  # the largest by far
 
-    mine, theirs = kinds.kind[sparse.row_numbers(bought)], kinds.kind[bought.indices]
-    pairs = sparse.with_values(bought, bought.data * ((mine != theirs) | (mine < 0)))
-    pairs = sparse.best_entries(pairs, _STRONGEST_PAIRS).sign()
-    del mine, theirs
+    values, cued = fit_values(supplied), with_english_cues(tokens, spoken)
+    settings = with_models(config.fit, values, products["item_id"])
+    lexicon, pairs = together(
+        lambda: known.fit_rules.lexicon if known else catalog_lexicon(catalog, cued, kinds.kind, heads, settings),
+        lambda: _strongest_pairs(bought, kinds),
+    )
     give_back_memory()
-    spoken, values = languages_of(tokens, size, languages), fit_values(supplied)
-    cued, settings = with_english_cues(tokens, spoken), with_models(config.fit, values, products["item_id"])
-    lexicon = known.fit_rules.lexicon if known else catalog_lexicon(catalog, cued, kinds.kind, heads, settings)
-    described = _described(catalog, reading, cued, kinds, values, lexicon, settings)
-    rules = learn_fit_rules(described, lexicon, spoken["chance"].to_numpy() < 0.5, relations, pairs, settings)
-    given = supplied_fits(values, catalog, kinds.kind_name, relations)
-    fits, variant_lists = read_fits(described, rules, given, shop.compatible, settings)
 
-    word = pl.col("word")
-    varying = listed("colours", "patterns", "units", "sizes", "prepositions.en", "conjunctions.en")
-    cores = wordings(tokens.filter(word.str.contains(r"^\p{L}"), ~word.is_in(varying), config.kinds.infer), size)
+    def fitting() -> tuple[Described, FitRules, Fits, Ints]:
+        described = _described(catalog, reading, cued, kinds, values, lexicon, settings)
+        rules = learn_fit_rules(described, spoken["chance"].to_numpy() < 0.5, relations, pairs)
+        given = supplied_fits(values, catalog, kinds.kind_name, relations)
+        return described, rules, *read_fits(described, rules, given, shop.compatible)
+
     types = sparse.ints(numbered(leaf_labels(labels, size))[0])
+    fitted, matches = together(
+        fitting, lambda: mine_matches(public, tokens, kinds, types, lexicon, pairs, config.matches)
+    )
+    described, rules, fits, variant_lists = fitted
     real = products["item_id"].is_in(config.kinds.real_products)
     table = _table(described, nouns, supplied, fits).with_columns(
         kind=kinds.kind,
         shop_type=types,
-        wording=numbered(cores)[0],
+        wording=alike,
         is_product=(pl.col("is_product") & pl.Series(~not_products)) | real,
         sales=sales,
+        brand_named=brands_named(products["title"], matches),
     )
     give_back_memory()
-    matches = mine_matches(public, tokens, kinds, types, lexicon, pairs, config.matches)
-    table = table.with_columns(brand_named=brands_named(products["title"], matches))
     profiles = Profiles(table.select(*PROFILES).cast(PROFILES), fits, matches, relations, variant_lists)
     return profiles, Profiler(languages, sense, rules)
 
@@ -152,7 +187,8 @@ def stored_students(products: pl.DataFrame, profiles: Profiles) -> Students:
     products, table = (rows.filter(profiles.products["sellable"]) for rows in (products, profiles.products))
     labels = shop_labels(products)
     reading = Reading.known(table["shipped_kind"], table["sureness"], tokenise(products["title"]), labels)
-    return Students.taught(reading, table.select("source", kind="kind_name"))
+    words = student_terms(reading.tokens, labels, len(products))
+    return Students.taught(reading, words, table.select("source", kind="kind_name"))
 
 
 def profile_newcomer(
@@ -161,14 +197,15 @@ def profile_newcomer(
     """The `known` products' profiles, without their variants, and last the one product of `newcomer`."""
     size, tokens = len(known.kinds), tokenise(newcomer.products["title"])
     supplied = _supplied(newcomer, Knowledge(), config)
-    labels, mentions = _mentions(newcomer.products, profiler.languages, config)
-    reading = Reading(Recogniser(mentions, 1).recognise(profiler.sense), tokens, labels)
+    labels = _labels(newcomer.products, config)
+    mentions = _mentions(newcomer.products, labels, profiler.languages, config)
+    reading = Reading(_recognised(mentions, 1, profiler)[1], tokens, labels)
     kinds = corrected_kinds(settle_kinds(reading, students, supplied), supplied, knowledge.corrections)
     values = fit_values(supplied)
-    cued = with_english_cues(tokens, languages_of(tokens, 1, profiler.languages))
+    cued = with_english_cues(tokens, languages_of(language_evidence(tokens, 1), profiler.languages))
     described = _described(newcomer, reading, cued, kinds, values, profiler.fit_rules.lexicon, config.fit)
     given = supplied_fits(values, newcomer, kinds.kind_name, known.stated_relations)
-    fits, _ = read_fits(described, profiler.fit_rules, given, COMPATIBLE.to_frame(), config.fit)
+    fits, _ = read_fits(described, profiler.fit_rules, given, COMPATIBLE.to_frame())
 
     numbers, relations = dict(known.relations.names.iter_rows()), known.stated_relations
     if (name := kinds.kind_name[0]) is not None and name not in numbers:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import repeat
 
 import numpy as np
 import polars as pl
@@ -9,7 +10,7 @@ import scipy.sparse as sp
 
 from eccr import sparse
 from eccr.catalog.mentions import FIELDS
-from eccr.catalog.words import numbered
+from eccr.catalog.words import grouped, numbered
 from eccr.knowledge import shipped
 from eccr.sparse import Ints, Matrix
 
@@ -70,7 +71,7 @@ def _trades() -> Ints:
 
 
 def _looked_up(keys: pl.Series, table: dict[str, float], default: float) -> np.ndarray:
-    return np.array([table.get(key, default) for key in keys.to_list()], float)
+    return np.fromiter(map(table.get, keys.to_list(), repeat(default)), float)
 
 
 def _as_dict(keys: pl.Series, values: np.ndarray, kept: np.ndarray) -> dict[str, float]:
@@ -80,12 +81,6 @@ def _as_dict(keys: pl.Series, values: np.ndarray, kept: np.ndarray) -> dict[str,
 def _stocked(belief: Matrix) -> dict[str, float]:
     totals = np.bincount(belief.indices, belief.data**2, belief.shape[1])
     return _as_dict(shipped.kinds()["kind"], totals, totals > 0.01)
-
-
-def _grouped(owners: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, Ints, Ints]:
-    """Each pair's number among the sorted distinct pairs, and the owners and values of those."""
-    pairs, numbers = np.unique(owners.astype(np.int64) << 32 | values, return_inverse=True)
-    return numbers, sparse.ints(pairs >> 32), pairs.astype(np.int32)
 
 
 def _totals(groups: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -104,9 +99,9 @@ class _Named:
     """The kinds that each product, or each place, names. A `cell` is one of these owners with one kind."""
 
     def __init__(self, owners: np.ndarray, kinds: np.ndarray, height: int) -> None:
-        self.cells, self._owners, self._kinds = _grouped(owners, kinds)
+        self.cells, self._owners, self._kinds = grouped(owners, kinds)
         self._starts = sparse.ints(np.searchsorted(self._owners, np.arange(height + 1)))
-        self._trades = _grouped(self._owners, _trades()[self._kinds])[0]
+        self._trades = grouped(self._owners, _trades()[self._kinds])[0]
         self._by_kind = np.argsort(self._kinds.astype(np.uint16), kind="stable")
 
     def matrix(self, values: np.ndarray) -> Matrix:
@@ -140,8 +135,8 @@ class Recogniser:
         self._claim = np.where(self._weak, _WEAK_CLAIM, 1) / (1 + (before - _USUAL_TITLE).clip(0) / _USUAL_TITLE)
         self._of_products = _Named(self._rows, self._kinds, size)
         self._of_places = _Named(self._places, self._kinds, int(self._places.max(initial=0)) + 1)
-        self._said = _grouped(self._passages, self._kinds)[0]
-        self._witnesses, self._witnessed, _ = _grouped(self._of_products.cells, _WITNESS[self._fields])
+        self._said = grouped(self._passages, self._kinds)[0]
+        self._witnesses, self._witnessed, _ = grouped(self._of_products.cells, _WITNESS[self._fields])
         self._first_places = self._places[np.searchsorted(self._passages, self._passages)]
 
     def _meant(self, sense: ShopSense) -> np.ndarray:
@@ -152,16 +147,17 @@ class Recogniser:
         breadth /= breadth.sum() + 1e-9
         trades = np.bincount(_trades(), breadth)
         at_home = _AT_HOME * trades.max().clip(0.1, 0.4)
-        around = (trades[_trades()] - breadth + _RELATED * (_neighbours() @ breadth))[self._kinds]
+        around = (trades[_trades()] - breadth + _RELATED * (_neighbours() @ breadth)).clip(0)[self._kinds]
         own = (0.01 + _SAME_NEARBY * breadth)[self._kinds]
         away, home = np.array([_WORD, _PHRASE, _WEAK]).T
         # A shop of few kinds shows no trade to be foreign.
         doubt = (home - away) * np.r_[[1 - np.exp(-stocked.clip(0, 1).sum() / _FEW_KINDS)] * 2, 1]
         sort = np.where(self._weak, 2, self._is_phrase)
+        home, doubt = home[sort], doubt[sort]
 
         def meant(support: np.ndarray) -> np.ndarray:
             likely, settled = self._likely * (own + support) ** 2, support / at_home
-            named = home[sort] - doubt[sort] * np.exp(-settled * np.sqrt(settled.clip(0)))
+            named = home - doubt * np.exp(-settled * np.sqrt(settled))
             return np.asarray(likely / _totals(self._places, likely) * named)
 
         # The product's other names speak for a sense too: "iPhone" for a phone case, among all cases.
@@ -185,7 +181,7 @@ class Recogniser:
 
     def _trust(self, sense: ShopSense) -> np.ndarray:
         learnt = np.append(_looked_up(self._sources, sense.trust, -1), -1)[self._source]
-        return np.where(learnt < 0, _USUAL_TRUST[self._fields], learnt)
+        return np.asarray(np.where(learnt < 0, _USUAL_TRUST[self._fields], learnt))
 
     def _beliefs(self, chances: np.ndarray) -> Matrix:
         """By cell. Each field is a witness, and what they leave open is the chance of a kind that we lack."""

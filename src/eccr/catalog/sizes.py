@@ -45,14 +45,23 @@ def read_sizes(catalog: Catalog, kinds: Kinds) -> pl.DataFrame:
         return SIZES.to_frame()
     options = catalog.attributes.filter(pl.col("variant").is_not_null()).select("item", "variant", text="value")
     titles = catalog.products.select(item=pl.row_index().cast(pl.Int32), variant=pl.lit(None, pl.Int32), text="title")
-    texts, rows = pl.concat([titles, options]).drop_nulls("text"), []
+    texts, found = pl.concat([titles, options]).drop_nulls("text"), []
     for name, dimension in dimensions.items():
         stated = catalog.attributes.filter(pl.col("name").is_in(dimension.columns))["item"]
         concerned = texts.filter(kinds.marked(name)[texts["item"]], ~pl.col("item").is_in(stated.implode()))
-        for item, variant, text in concerned.with_columns(_plain(pl.col("text"))).iter_rows():
-            values = _values(text, dimension)
-            rows += [(item, variant, name, value.replace(" ", ""), _shown(value, dimension)) for value in values]
-    return pl.DataFrame(rows, SIZES, orient="row")
+        distinct = concerned["text"].unique()
+        plain = distinct.to_frame().select(_plain(pl.col("text"))).to_series().to_list()
+        read = [(at, value) for at, text in enumerate(plain) for value in _values(text, dimension)]
+        values = pl.DataFrame(read, {"at": pl.UInt32, "value": pl.String}, orient="row")
+        shown = {value: _shown(value, dimension) for value in values["value"].unique()}
+        values = values.select(
+            text=distinct[values["at"]],
+            attribute=pl.lit(name),
+            key=pl.col("value").str.replace_all(" ", "", literal=True),
+            shown=pl.col("value").replace(shown),
+        )
+        found.append(concerned.join(values, on="text", maintain_order="left_right").select(*SIZES))
+    return pl.concat(found)
 
 
 def dimension_of(attribute: pl.Expr) -> pl.Expr:

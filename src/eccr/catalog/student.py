@@ -7,12 +7,10 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.blocks import slices
 from eccr.catalog.terms import TermIndex
-from eccr.catalog.words import terms
+from eccr.catalog.words import grouped, numbered
 from eccr.sparse import Ints, Matrix
 
-_AT_ONCE = 60_000  # products, whose terms as text take ten times the room of their numbers
 _EXAMPLES = 8  # that vote on each product
 _SHARPNESS = 3  # an example half as near has an eighth of the say
 _FAR = 0.16  # the cosine at which one example leaves the student half sure
@@ -21,20 +19,35 @@ _PART = 4  # letters at each end of a word, which endings and compounds leave al
 _READING_COPIES = 4  # a shipped kind says as much as that many words
 
 
-def student_terms(tokens: pl.DataFrame, labels: pl.DataFrame, readings: pl.Series) -> pl.DataFrame:
+def student_terms(
+    tokens: pl.DataFrame, labels: pl.DataFrame, size: int, readings: pl.Series | None = None
+) -> TermIndex:
     """All that the student sees of each product (`row`). `readings` are the shipped kinds, where they are known."""
-    word = pl.col("word")
-    words = tokens.filter(word.str.contains(r"^\p{L}+$"))
-    long = words.filter(word.str.len_chars() >= _PART)
-    read = pl.DataFrame({"row": pl.int_range(len(readings), dtype=pl.Int32, eager=True), "kind": readings}).drop_nulls()
+    numbers, words = numbered(tokens["word"])
+    lettered = words.str.contains(r"^\p{L}+$").to_numpy()[numbers]
+    rows, used = tokens["row"].to_numpy()[lettered], numbers.to_numpy()[lettered]
+    followed = np.flatnonzero(rows[:-1] == rows[1:])
+    paired, first, second = grouped(used[followed], used[followed + 1])
+    word, long = pl.lit(words), pl.lit(words).str.len_chars() >= _PART
+    filed, shelves = numbered(labels["label"])
+    # Each part has its rows, their terms by number, and those terms. Text for each use takes ten times the room.
     parts = [
-        terms(words),
-        long.select("row", term=word.str.head(_PART) + "-"),
-        long.select("row", term="-" + word.str.tail(_PART)),
-        labels.select("row", term="=" + pl.col("label")),
-        *(read.select("row", term=f"{copy}:" + pl.col("kind")) for copy in range(_READING_COPIES)),
+        (rows, used, word),
+        (rows[followed], paired, pl.lit(words[first]) + " " + words[second]),
+        (rows, used, pl.when(long).then(word.str.head(_PART) + "-")),
+        (rows, used, pl.when(long).then("-" + word.str.tail(_PART))),
+        (labels["row"], filed, "=" + pl.lit(shelves)),
     ]
-    return pl.concat(parts).unique()
+    if readings is not None:
+        read, kinds = numbered(readings.drop_nulls())
+        known = readings.is_not_null().arg_true()
+        parts += [(known, read, f"{copy}:" + pl.lit(kinds)) for copy in range(_READING_COPIES)]
+    spelt = [pl.select(term=term).to_series() for *_, term in parts]
+    columns, terms = numbered(pl.concat(spelt))
+    of_parts = np.split(columns.to_numpy(), np.cumsum([len(part) for part in spelt]))
+    entries = [(sparse.ints(at), own[term]) for (at, term, _), own in zip(parts, of_parts, strict=False)]
+    rows, used = (np.concatenate(side) for side in zip(*entries, strict=True))
+    return TermIndex(terms, sparse.matrix(rows[used >= 0], used[used >= 0], 1, (size, len(terms))).sign())
 
 
 @dataclass(frozen=True)
@@ -44,27 +57,19 @@ class Student:
     kinds: Ints  # in `names`; -1 for a product that is no example
 
     @classmethod
-    def taught(
-        cls, tokens: pl.DataFrame, labels: pl.DataFrame, readings: pl.Series, kinds: pl.Series, names: pl.Series
-    ) -> Self:
-        """The examples are the products that have `kinds`. The first three arguments are those of `student_terms`."""
+    def taught(cls, seen: TermIndex, kinds: pl.Series, names: pl.Series) -> Self:
+        """The examples are the products that have `kinds`, and `seen` has the `student_terms` of all."""
+        numbers = sparse.ints(kinds.replace_strict(names, pl.int_range(len(names), eager=True), default=-1))
+        held = sparse.scale_rows(seen.held, numbers >= 0)
+        used = np.bincount(held.indices, minlength=held.shape[1]) > 0
+        return cls(TermIndex(seen.terms.filter(used), held[:, np.flatnonzero(used)]), names, numbers)
 
-        def seen(part: slice) -> pl.DataFrame:
-            chosen = kinds.is_not_null() & pl.int_range(len(kinds), eager=True).is_between(
-                part.start, part.stop, "left"
-            )
-            read = pl.select(pl.when(chosen).then(readings)).to_series() if len(readings) else readings
-            return student_terms(tokens.filter(chosen[tokens["row"]]), labels.filter(chosen[labels["row"]]), read)
-
-        examples = map(seen, slices(len(kinds), _AT_ONCE))
-        numbers = kinds.replace_strict(names, pl.int_range(len(names), eager=True), default=-1)
-        return cls(TermIndex.of(examples, len(kinds)), names, sparse.ints(numbers))
-
-    def votes(self, seen: pl.DataFrame, size: int, rival: np.ndarray | float = 0) -> Matrix:
+    def votes(self, seen: TermIndex, rival: np.ndarray | float = 0) -> Matrix:
         """Products x `names`: the chance of each kind. A `rival` opinion counts as an example of that weight."""
-        held = self.index.holding(seen, size)
-        strange = np.bincount(seen["row"], minlength=size) - np.diff(held.indptr)
+        known = self.index.holding(seen.terms.to_frame("term").with_row_index("row"), len(seen.terms))
+        held = (seen.held @ known).sorted_indices()
+        strange = np.diff(seen.held.indptr) - np.diff(held.indptr)
         near = self.index.nearest(self.index.weighted(held, _STRANGE * strange), _EXAMPLES)
-        shape = size, len(self.names)
+        shape = held.shape[0], len(self.names)
         votes = sparse.matrix(sparse.row_numbers(near), self.kinds[near.indices], near.data**_SHARPNESS, shape)
         return sparse.scale_rows(votes, 1 / (sparse.row_sums(votes) + _FAR**_SHARPNESS + rival))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from eccr.knowledge import shipped
-from eccr.sparse import Matrix, matrix, row_numbers, scale_columns, unit_rows
+from eccr.sparse import Ints, Matrix, matrix, row_numbers, scale_columns, unit_rows
 
 LONGEST_PHRASE = 4
 _MOST_WORDS = 5000  # room for a description that lists a thousand models
@@ -184,6 +184,12 @@ def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     places = distinct.to_frame("value").with_row_index()
     numbers = values.to_frame("value").join(places, on="value", how="left", maintain_order="left")["index"]
     return numbers.cast(pl.Int32).fill_null(-1).alias(values.name), distinct
+
+
+def grouped(firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, Ints, Ints]:
+    """`numbered` for pairs of numbers: each pair's number, and the two sides of the distinct pairs."""
+    pairs, numbers = np.unique(firsts.astype(np.int64) << 32 | seconds, return_inverse=True)
+    return numbers, (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
 
 
 def wordings(tokens: pl.DataFrame, size: int) -> pl.Series:

@@ -40,9 +40,9 @@ def _parts(column: str) -> pl.Expr:
     return pl.col(column).fill_null("").str.extract_all(r"[^;\s](?:[^;]*[^;\s])?")
 
 
-def _lines(text: bytes, *columns: str) -> pl.DataFrame:
+def _lines(source: Path | bytes, *columns: str) -> pl.LazyFrame:
     schema = dict.fromkeys(columns, pl.String)
-    table = pl.read_csv(text, separator="|", has_header=False, quote_char=None, schema=schema)
+    table = pl.scan_csv(source, separator="|", has_header=False, quote_char=None, schema=schema, glob=False)
     return table.select(pl.all().str.strip_chars().replace("", None))
 
 
@@ -51,11 +51,13 @@ def kinds() -> pl.DataFrame:
     """Each `kind` with its `number`, `trade`, other English `names`, what it `goes_with`, `purpose` and `marks`."""
     paths = sorted((DATA / "kinds").glob("*.txt"))
     text = b"".join(
-        path.stem.encode() + b"|" + line + b"\n" for path in paths for line in path.read_bytes().splitlines()
+        b"%b|%b\n" % (trade, line)
+        for trade, lines in ((path.stem.encode(), path.read_bytes()) for path in paths)
+        for line in lines.splitlines()
     )
     table = _lines(text, "trade", "kind", "names", "goes_with", "purpose", "marks")
     lists = map(_parts, ("names", "goes_with", "marks"))
-    return table.with_columns(*lists, number=pl.int_range(pl.len(), dtype=pl.Int32))
+    return table.with_columns(*lists, number=pl.int_range(pl.len(), dtype=pl.Int32)).collect().rechunk()
 
 
 @cache
@@ -92,11 +94,6 @@ def has_mark(mark: str) -> NDArray[np.bool_]:
     return np.bincount(np.array(_marks().get(mark, []), int), minlength=len(kinds()) + 1) > 0
 
 
-def marked(names: pl.Series, mark: str) -> pl.Series:
-    """Which of these kinds have a mark, such as "device"."""
-    return pl.Series(names.name, has_mark(mark)[numbers(names)])
-
-
 @cache
 def _mark_values(mark: str) -> pl.Series:
     parts = ((name.partition("="), holders) for name, holders in _marks().items())
@@ -119,13 +116,12 @@ def translation(language: str) -> pl.DataFrame:
     """Each `kind`'s `names`, the usual one first, and its `purpose` where the language has one."""
     if language == ENGLISH:
         return kinds().select("kind", names=pl.concat_list("kind", "names"), purpose="purpose")
-    return translated_lines(language).with_columns(_parts("names"))
+    return translated_lines(language).with_columns(_parts("names")).collect().rechunk()
 
 
-@cache
-def translated_lines(language: str) -> pl.DataFrame:
+def translated_lines(language: str) -> pl.LazyFrame:
     """`translation` with its names left in one text, which is quicker to read."""
-    return _lines((DATA / "languages" / f"{language}.txt").read_bytes(), "kind", "names", "purpose")
+    return _lines(DATA / "languages" / f"{language}.txt", "kind", "names", "purpose")
 
 
 @cache
