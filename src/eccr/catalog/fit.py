@@ -36,22 +36,38 @@ class Fits:
     owners: Ints  # each list's product
     compatible: pl.DataFrame  # the merchant's verdicts, which win
     unstated: Flags  # products of a kind that is made for one model, that name none
+    earlier: "Fits | None" = None  # whose rows come first, and need not be numbered again
+
+    @cached_property
+    def of_products(self) -> "Fits":
+        """Without the lists of variants."""
+        size = len(self.unstated)
+        return Fits(self.table.filter(pl.col("list") < size), self.owners[:size], self.compatible, self.unstated)
 
     @cached_property
     def _starts(self) -> Ints:
         return sparse.ints(np.searchsorted(self.table["list"].to_numpy(), np.arange(len(self.owners) + 1)))
 
-    def _numbers(self, name: str) -> pl.Series:
-        return numbered(self.table.select(dimension_of(pl.col("attribute")) + ":" + pl.col(name)).to_series())[0]
-
     @cached_property
+    def _numbered(self) -> dict[str, tuple[Ints, pl.Series]]:
+        """Each row's `key`, `family` and `dimension` as a number, and the values that the numbers stand for."""
+        done, measure = len(self.earlier.table) if self.earlier else 0, dimension_of(pl.col("attribute")) + ":"
+        rows = self.table[done:].select("dimension", key=measure + pl.col("key"), family=measure + pl.col("family"))
+        found = {}
+        for values in rows:
+            before, known = self.earlier._numbered[values.name] if self.earlier else (sparse.ints([]), None)
+            numbers, distinct = numbered(values, known)
+            found[values.name] = np.concatenate([before, numbers]), distinct
+        return found
+
+    @property
     def _family_numbers(self) -> Ints:
-        return sparse.ints(self._numbers("family"))
+        return self._numbered["family"][0]
 
     @cached_property
     def _rows(self) -> tuple[tuple[Ints, Ints, Ints, Ints], int]:
         """As `FitArrays` has them, and the highest number."""
-        keys, dimensions = self._numbers("key").to_numpy(), numbered(self.table["dimension"])[0].to_numpy()
+        keys, dimensions = self._numbered["key"][0], self._numbered["dimension"][0]
         families = np.unique(dimensions.astype(np.int64) << 32 | self._family_numbers, return_inverse=True)[1]
         columns, last = [], 0
         for numbers, given in ((keys, True), (dimensions, dimensions >= 0), (families, dimensions >= 0)):

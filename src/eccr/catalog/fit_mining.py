@@ -124,8 +124,10 @@ def _inferred(described: Described, rules: FitRules) -> pl.DataFrame:
     catalog, tokens, kinds, settings = described.catalog, described.tokens, described.kinds, described.settings
     stated = _named(described, rules)
     stated = stated.filter(~_IS_MODEL | ((pl.col("key") != VAGUE) & ~pl.col("family").is_in(rules.not_models)))
-    stated = _bound(stated, described, rules)
-    parts = [_rows(stated, passive=pl.col("is_device") | pl.Series(only_takes(stated, kinds)), proves=True)]
+    parts = [_NO_ROWS]
+    if len(stated):
+        stated = _bound(stated, described, rules)
+        parts.append(_rows(stated, passive=pl.col("is_device") | pl.Series(only_takes(stated, kinds)), proves=True))
     values = {"audience": audience_values(described.audiences)}
     if settings.infer:
         sizes = read_sizes(catalog, kinds)

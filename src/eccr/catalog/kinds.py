@@ -97,12 +97,16 @@ class Reading:
         return _opinion(shipped.kinds()["kind"], *likeliest(self.belief))
 
     @cached_property
+    def unsure(self) -> Flags:
+        """The products that no name settles."""
+        return np.asarray(self.best["sureness"].to_numpy() < _BY_LIKENESS / 2)
+
+    @cached_property
     def unsure_words(self) -> TermIndex:
-        """Of the products that no name settles. A name before another only describes it: "head tube badge"."""
-        unsure = pl.col("row").is_in((self.best["sureness"] < _BY_LIKENESS / 2).arg_true().cast(pl.Int32).implode())
+        """A name before another only describes it: "head tube badge"."""
+        tokens, labels = (rows.filter(self.unsure[rows["row"]]) for rows in (self.tokens, self.labels))
         describes = (is_english_name(pl.col("word")) & is_english_name(neighbour("word", 1))).fill_null(False)
-        tokens = self.tokens.filter(unsure).filter(~describes)
-        return student_terms(tokens, self.labels.filter(unsure), len(self.best))
+        return student_terms(tokens.filter(~describes), labels, len(self.best))
 
     @cached_property
     def words_and_kinds(self) -> TermIndex:
@@ -145,15 +149,18 @@ def settle_kinds(reading: Reading, students: Students, supplied: pl.DataFrame) -
     def overruled(
         table: pl.DataFrame, opinion: pl.DataFrame, source: str | pl.Series, where: pl.Series
     ) -> pl.DataFrame:
+        if not where.any():
+            return table
         other = opinion.select("kind", pl.col("sureness").cast(pl.Float32), source=pl.lit(source))
         return table.select(pl.when(where).then(other[name]).otherwise(name).alias(name) for name in table.columns)
 
     filed = leaf_labels(reading.labels.filter(~pl.col("label").is_in(students.broad_labels)), size)
     table = pl.DataFrame({"kind": filed}).with_columns(sureness=pl.lit(_LABEL, pl.Float32), source=pl.lit("shipped"))
     table = overruled(table, read, "shipped", read["kind"].is_not_null())
-    votes = _BY_LIKENESS * students.of_readings.votes(reading.unsure_words)
-    alike = _opinion(students.of_readings.names, *likeliest(votes))
-    table = overruled(table, alike, "student", alike["sureness"] > table["sureness"].clip(_NAMED))
+    if reading.unsure.any():
+        votes = _BY_LIKENESS * students.of_readings.votes(reading.unsure_words)
+        alike = _opinion(students.of_readings.names, *likeliest(votes))
+        table = overruled(table, alike, "student", alike["sureness"] > table["sureness"].clip(_NAMED))
     if students.of_supplied:
         rival = read["sureness"].to_numpy() / (1 + (students.of_supplied.kinds >= 0).sum() / _FEW_EXAMPLES) ** 3
         votes = _SUPPLIED * students.of_supplied.votes(reading.words_and_kinds, rival)

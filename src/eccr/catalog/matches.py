@@ -58,18 +58,26 @@ class Matches:
     size: int
 
     @cached_property
-    def _important(self) -> pl.DataFrame:
+    def important(self) -> pl.DataFrame:
+        """The rows that count, each with the `number` of its attribute and value. A table may bring them so."""
         table = self.table.filter(pl.col("weight") > 0)
+        if "number" in table:
+            return table
         return table.with_columns(number=numbered(table["attribute"] + ":" + table["value"])[0])
+
+    @cached_property
+    def distinct(self) -> pl.DataFrame:
+        """The first row of each `number`."""
+        return self.important[np.unique(self.important["number"], return_index=True)[1]]
 
     @cached_property
     def values(self) -> pl.DataFrame:
         """The `attribute` and `shown` value of each column of `held`."""
-        return self._important.unique("number").sort("number").select("attribute", "shown")
+        return self.distinct.select("attribute", "shown")
 
     @cached_property
     def held(self) -> Matrix:
-        table = self._important
+        table = self.important
         return sparse.matrix(table["item"], table["number"], table["weight"].sqrt(), (self.size, len(self.values)))
 
     def shared(self, items: Ints, others: Ints) -> tuple[Floats, Ints]:
@@ -275,13 +283,13 @@ def brands_named(titles: pl.Series, matches: Matches) -> Flags:
 
 
 def known_matches(catalog: Catalog, tokens: pl.DataFrame, known: Matches) -> pl.DataFrame:
-    """Rows of `MATCHES` for a new product: the values that count in the shop, where its title or columns have them."""
-    values = known.table.filter(pl.col("weight") > 0).unique(["attribute", "value"], keep="first", maintain_order=True)
+    """Rows of `known.important` for a new product: the values that its title or columns have."""
+    values = known.distinct
     titled = values.filter(pl.col("attribute") != "brand")
     titled = titled.filter(pl.col("value").is_in(find_phrases(tokens, titled["value"])["phrase"].implode()))
-    cells = catalog.attributes
+    if (cells := catalog.attributes).is_empty():
+        return titled
     given = cells.select(
         attribute=pl.Series(map(attribute_of, cells["name"]), dtype=pl.String), value=stems(cells["value"])
     )
-    found = pl.concat([titled, values.join(given, on=["attribute", "value"], how="semi")])
-    return found.unique(["attribute", "value"], maintain_order=True)
+    return pl.concat([titled, values.join(given, on=["attribute", "value"], how="semi")]).unique("number")

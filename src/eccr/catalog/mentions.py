@@ -1,6 +1,7 @@
 """Every name of a kind in all that a shop says of a product: title, type, categories, tags and description."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ FIELDS = {"title": 0.97, "type": 0.85, "category": 0.75, "parent": 0.25, "tag": 
 FIELD = pl.Enum(list(FIELDS))
 _MOST_TAGS, _DESCRIPTION_START, _LONGEST_TITLE = 12, 160, 400
 _TEXTS_AT_ONCE = 60_000  # the search takes about 5 kB for each
-_FEWEST_TO_SHARE = 2000  # texts, that are worth a thread
+_FEWEST_TO_SHARE = 1000  # texts, that are worth a thread
 _WORTH_READING = 0.1  # the chance of a language from which a text is read in it
 _BORROWED = 0.7  # an English name in a title of another language is usually a loanword
 
@@ -49,10 +50,10 @@ def shop_labels(products: pl.DataFrame) -> pl.DataFrame:
         "parent": pl.concat_list(part.list.reverse().list.slice(1, 1).fill_null([]) for part in (steps, path)),
         "tag": pl.col("tags").list.head(_MOST_TAGS),
     }
-    labels = pl.concat(
-        rows.select("row", field=pl.lit(name), text=texts).explode("text") for name, texts in fields.items()
-    )
-    texts = labels["text"].drop_nulls().unique()
+    labels = rows.select("row", **fields).unpivot(index="row", variable_name="field", value_name="text")
+    if (labels := labels.explode("text").drop_nulls()).is_empty():
+        return labels.select("row", "field", label="text", text="text")
+    texts = labels["text"].unique()
     parted = texts.str.replace_all(r"(\p{L})(\p{Lu}\p{Ll}{2})", "$1 $2").str.strip_chars()  # "CPUCooler"
     named = pl.DataFrame({"text": texts, "parted": parted, "label": stems(parted)})
     named = named.filter(~pl.col("label").is_in(listed("placeholders", "departments") | {""}))
@@ -80,7 +81,8 @@ def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
     # English is read in every text, so its part of the work is shared out.
     share = {ENGLISH: max(-(-len(texts) // THREADS), _FEWEST_TO_SHARE)}
     jobs = [(code, rows) for code in readings for rows in slices(len(texts), share.get(code, _TEXTS_AT_ONCE))]
-    found = list(in_blocks(lambda job: read(*jobs[job.start]), len(jobs), 1))
+    at_once = 1 if len(texts) >= _FEWEST_TO_SHARE else len(jobs)
+    found = chain(*in_blocks(lambda part: [read(*job) for job in jobs[part]], len(jobs), at_once))
     strange = np.interp(shares["unknown"], _STRANGE, (1, 0.1))
     short = (pl.col("length") == 1) & (pl.col("stem").str.len_chars() <= _SHORT)
     chance = pl.col("chance") * pl.when(short).then(strange).otherwise(1)

@@ -217,13 +217,15 @@ def profile_newcomer(
     )
     products = pl.concat([known.products, row.select(*PROFILES).cast(PROFILES)])
     number = pl.lit(size, pl.Int32)
-    stated = pl.concat([known.fits.table.filter(pl.col("list") < size), fits.table.with_columns(list=number)])
+    earlier = known.fits.of_products
+    stated = pl.concat([earlier.table, fits.table.with_columns(list=number)])
     matches = known_matches(newcomer, tokens, known.matches).with_columns(item=number)
     owners, unstated = np.arange(size + 1, dtype=np.int32), products["fit_unstated"].to_numpy()
     return Profiles(
         products,
-        replace(known.fits, table=stated, owners=owners, unstated=unstated),
-        Matches(pl.concat([known.matches.table, matches]), size + 1),
+        Fits(stated, owners, earlier.compatible, unstated, earlier),
+        Matches(pl.concat([known.matches.important, matches]), size + 1),
         relations,
         sparse.ints([]),
+        known.relations if relations is known.stated_relations else None,
     )

@@ -52,9 +52,12 @@ class Profiles:
     matches: Matches
     stated_relations: pl.DataFrame  # RELATIONS
     variant_lists: Ints
+    known_relations: Relations | None = None  # of other profiles with the same kinds
 
     @cached_property
     def relations(self) -> Relations:
+        if self.known_relations:
+            return self.known_relations
         names = self.products.select(kind="kind_name", number="kind").drop_nulls().unique().sort("number")
         return Relations(self.stated_relations, names)
 

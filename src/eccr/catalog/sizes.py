@@ -1,6 +1,7 @@
 """Sizes and specifications in titles, options and columns. Each is read only for the kinds that it concerns."""
 
 import re
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -66,19 +67,23 @@ def read_sizes(catalog: Catalog, kinds: Kinds) -> pl.DataFrame:
 
 def dimension_of(attribute: pl.Expr) -> pl.Expr:
     """The dimension that a column states, which is `battery` for `battery_type`."""
-    return attribute.replace({column: name for name, size in shipped.dimensions().items() for column in size.columns})
+    return attribute.replace(*_column_dimensions())
+
+
+@cache
+def _column_dimensions() -> pl.DataFrame:
+    dimensions = {column: name for name, size in shipped.dimensions().items() for column in size.columns}
+    return pl.DataFrame({"column": list(dimensions), "dimension": list(dimensions.values())})
 
 
 def only_takes(rows: pl.DataFrame, kinds: Kinds) -> Flags:
     """Which rows say what a product takes, rather than what it is. A flash's battery says nothing of a clock's."""
     if rows.is_empty():
         return np.zeros(0, bool)
-    kind = pl.lit(
-        kinds.table.select(pl.concat_str("kind_name", "shipped_kind", ignore_nulls=True)).to_series()[rows["item"]]
-    )
-    takes = (
-        (dimension_of(pl.col("attribute")) == name) & ~kind.str.contains(size.supplied_by)
-        for name, size in shipped.dimensions().items()
-        if size.supplied_by
-    )
-    return rows.select(pl.any_horizontal(takes)).to_series().to_numpy()
+    takes, dimensions = np.zeros(len(rows), bool), rows.select(dimension_of(pl.col("attribute"))).to_series()
+    for name in dimensions.unique():
+        if (size := shipped.dimensions().get(name)) and size.supplied_by:
+            kind = pl.concat_str("kind_name", "shipped_kind", ignore_nulls=True)
+            supplies = kinds.table.select(kind.str.contains(size.supplied_by)).to_series().to_numpy()
+            takes |= (dimensions == name).to_numpy() & ~supplies[rows["item"]]
+    return takes

@@ -15,6 +15,8 @@ STATED = pl.Schema(
     {"item": pl.Int32(), "variant": pl.Int32(), "attribute": pl.String(), "key": pl.String(), "shown": pl.String()}
     | {"cued": pl.Boolean(), "negated": pl.Boolean(), "explicit": pl.Boolean()}
 )
+_NOTHING = STATED.to_frame()
+_NO_MODELS = pl.DataFrame(schema={"row": pl.Int32()} | dict(STATED))
 _NAMES_MODELS = r"model|device|compat|kompat|^fits|fitment|works_with|vehicle|passend|geschikt"
 _OFFERS_MODELS = r"^(model+|modele|modèle|modelo|phone|tablet|handy)$"
 
@@ -22,7 +24,7 @@ _OFFERS_MODELS = r"^(model+|modele|modèle|modelo|phone|tablet|handy)$"
 def _cells(catalog: Catalog, settings: FitSettings) -> pl.DataFrame:
     """Each single value in a column that states fit, as `shown`."""
     if catalog.attributes.is_empty() and not settings.products:
-        return STATED.to_frame().select("item", "variant", "attribute", "shown", phrase="key")
+        return _NOTHING.select("item", "variant", "attribute", "shown", phrase="key")
     wanted = shipped.words("fit_columns").union(map(snake_case, settings.columns))
     wanted = wanted.difference(map(snake_case, settings.ignore))
     empty = listed("placeholders") | {"", "all", "any"}
@@ -57,7 +59,7 @@ def _read_models(lexicon: Lexicon, sources: pl.DataFrame, tokens: pl.DataFrame) 
     """The models in the text of each row of `sources` (item, variant), whose `tokens` are given."""
     line = pl.col("word").str.extract(r"^(\p{L}+)")
     if tokens.is_empty() or (named := having(tokens, line.is_in(list(lexicon.parents)))).is_empty():
-        return pl.DataFrame(schema={"row": pl.Int32()} | dict(STATED))
+        return _NO_MODELS
     found = [
         (row, *mention[:4]) for row, text in texts(plain_words(named, lexicon.heads)) for mention in lexicon.read(text)
     ]
@@ -70,7 +72,7 @@ def _read_models(lexicon: Lexicon, sources: pl.DataFrame, tokens: pl.DataFrame) 
 def _read_cells(lexicon: Lexicon, cells: pl.DataFrame) -> pl.DataFrame:
     """Column values as keys. A model that the lexicon reads to its end gets the key that titles give it."""
     if cells.is_empty():
-        return STATED.to_frame()
+        return _NOTHING
     cells = cells.with_columns(cued=True, negated=False, explicit=True).with_row_index("row")
     models = cells.filter(pl.col("attribute") == "model")
     read = _read_models(lexicon, models, tokenise(models["shown"])).with_columns(cued=True, explicit=True)
@@ -103,7 +105,7 @@ def catalog_lexicon(
 def _spelt(tokens: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """The titles that spell out a `phrase` of `known`, as statements of its `attribute` and `key`."""
     if known.is_empty() or (found := find_phrases(tokens, known["phrase"])).is_empty():
-        return STATED.to_frame()
+        return _NOTHING
     found = found.select("phrase", item="row", shown="written")
     found = found.join(known.select("phrase", "attribute", "key").unique(), on="phrase").sort(
         "item", "attribute", "key"

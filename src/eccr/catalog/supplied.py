@@ -15,6 +15,8 @@ _OWN_READERS = ["model", "audience"]  # dimensions whose values are read as the 
 
 
 def with_config(knowledge: Knowledge, products: pl.DataFrame, config: Config) -> Knowledge:
+    if not config.kinds.types and not config.kinds.products and knowledge.products.is_empty():
+        return knowledge
     by_type = {name.lower(): kind for name, kind in config.kinds.types.items()}
     kind = pl.coalesce(
         pl.col("item_id").replace_strict(config.kinds.products, default=None, return_dtype=pl.String),
@@ -71,7 +73,8 @@ def _squashed(text: pl.Expr) -> pl.Expr:
 
 def supplied_fits(values: pl.DataFrame, catalog: Catalog, kinds: pl.Series, relations: pl.DataFrame) -> pl.DataFrame:
     """Rows for `read_fits`. A value `proves` a fit only where the product's own title or description has it."""
-    values = values.filter(~pl.col("attribute").is_in(_OWN_READERS))
+    if (values := values.filter(~pl.col("attribute").is_in(_OWN_READERS))).is_empty():
+        return values.rename({"value": "key"})
     texts = catalog.products.select(
         pl.concat_str("title", "description", separator=" | ", ignore_nulls=True)
     ).to_series()

@@ -83,7 +83,7 @@ def stems(phrases: Iterable[str] | pl.Series) -> pl.Series:
 def joined(tokens: pl.DataFrame, column: str, size: int) -> pl.Series:
     """Each text's values of a column, joined by spaces, or null for a text with none."""
     texts = tokens.group_by("row").agg(column)
-    return pl.repeat(None, size, dtype=pl.String, eager=True).scatter(texts["row"], texts[column].list.join(" "))
+    return tokens[column].clear(size).scatter(texts["row"], texts[column].list.join(" "))
 
 
 @cache
@@ -178,12 +178,14 @@ def find_phrases(tokens: pl.DataFrame, phrases: Iterable[str] | pl.Series) -> pl
     return ends.filter((start.cum_min(reverse=True).shift(-1) > start).fill_null(True))
 
 
-def numbered(values: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """Each value's number among the sorted distinct values (-1 for null), and those values."""
-    distinct = values.drop_nulls().unique().sort()
-    places = distinct.to_frame("value").with_row_index()
-    numbers = values.to_frame("value").join(places, on="value", how="left", maintain_order="left")["index"]
-    return numbers.cast(pl.Int32).fill_null(-1).alias(values.name), distinct
+def numbered(values: pl.Series, known: pl.Series | None = None) -> tuple[pl.Series, pl.Series]:
+    """Each value's number among the sorted distinct values (-1 for null), and those values. `known` ones go first."""
+    distinct = values.unique().drop_nulls().sort()
+    if known is not None:
+        distinct = pl.concat([known, distinct]).unique(maintain_order=True)
+    places = pl.DataFrame({"value": distinct, "number": np.arange(len(distinct), dtype=np.int32)})
+    numbers = values.to_frame("value").join(places, on="value", how="left", maintain_order="left")["number"]
+    return (numbers.fill_null(-1) if numbers.has_nulls() else numbers).alias(values.name), distinct
 
 
 def grouped(firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, Ints, Ints]:
@@ -194,6 +196,8 @@ def grouped(firsts: np.ndarray, seconds: np.ndarray) -> tuple[np.ndarray, Ints, 
 
 def wordings(tokens: pl.DataFrame, size: int) -> pl.Series:
     """Each text's words in alphabetical order, or null for a text with none."""
+    if tokens.is_empty():
+        return tokens["word"].clear(size)
     numbers, words = numbered(tokens["word"])
     held = matrix(tokens["row"], numbers, 1, (size, len(words)))
     return joined(pl.DataFrame({"row": row_numbers(held), "word": words[held.indices]}), "word", size)
