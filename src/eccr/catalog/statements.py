@@ -3,7 +3,7 @@
 import polars as pl
 
 from eccr.catalog.model_learning import learn_lexicon
-from eccr.catalog.models import VAGUE, Lexicon, texts
+from eccr.catalog.models import VAGUE, Lexicon, having, plain_words, texts
 from eccr.catalog.words import find_phrases, listed, stems, tokenise
 from eccr.config import FitSettings
 from eccr.inputs.headers import snake_case
@@ -15,6 +15,8 @@ STATED = pl.Schema(
     {"item": pl.Int32(), "variant": pl.Int32(), "attribute": pl.String(), "key": pl.String(), "shown": pl.String()}
     | {"cued": pl.Boolean(), "negated": pl.Boolean(), "explicit": pl.Boolean()}
 )
+_NOTHING = STATED.to_frame()
+_NO_MODELS = pl.DataFrame(schema={"row": pl.Int32()} | dict(STATED))
 _NAMES_MODELS = r"model|device|compat|kompat|^fits|fitment|works_with|vehicle|passend|geschikt"
 _OFFERS_MODELS = r"^(model+|modele|modèle|modelo|phone|tablet|handy)$"
 
@@ -22,7 +24,7 @@ _OFFERS_MODELS = r"^(model+|modele|modèle|modelo|phone|tablet|handy)$"
 def _cells(catalog: Catalog, settings: FitSettings) -> pl.DataFrame:
     """Each single value in a column that states fit, as `shown`."""
     if catalog.attributes.is_empty() and not settings.products:
-        return STATED.to_frame().select("item", "variant", "attribute", "shown", phrase="key")
+        return _NOTHING.select("item", "variant", "attribute", "shown", phrase="key")
     wanted = shipped.words("fit_columns").union(map(snake_case, settings.columns))
     wanted = wanted.difference(map(snake_case, settings.ignore))
     empty = listed("placeholders") | {"", "all", "any"}
@@ -56,9 +58,11 @@ def _cells(catalog: Catalog, settings: FitSettings) -> pl.DataFrame:
 def _read_models(lexicon: Lexicon, sources: pl.DataFrame, tokens: pl.DataFrame) -> pl.DataFrame:
     """The models in the text of each row of `sources` (item, variant), whose `tokens` are given."""
     line = pl.col("word").str.extract(r"^(\p{L}+)")
-    if tokens.is_empty() or (named := tokens.filter(line.is_in(list(lexicon.parents)).any().over("row"))).is_empty():
-        return pl.DataFrame(schema={"row": pl.Int32()} | dict(STATED))
-    found = [(row, *mention[:4]) for row, text in texts(named, lexicon.heads).items() for mention in lexicon.read(text)]
+    if tokens.is_empty() or (named := having(tokens, line.is_in(list(lexicon.parents)))).is_empty():
+        return _NO_MODELS
+    found = [
+        (row, *mention[:4]) for row, text in texts(plain_words(named, lexicon.heads)) for mention in lexicon.read(text)
+    ]
     schema = {"row": pl.Int32()} | {name: STATED[name] for name in ("key", "shown", "cued", "negated")}
     table = pl.DataFrame(found, schema=schema, orient="row")
     table = table.hstack(sources.select("item", "variant")[table["row"]])
@@ -68,7 +72,7 @@ def _read_models(lexicon: Lexicon, sources: pl.DataFrame, tokens: pl.DataFrame) 
 def _read_cells(lexicon: Lexicon, cells: pl.DataFrame) -> pl.DataFrame:
     """Column values as keys. A model that the lexicon reads to its end gets the key that titles give it."""
     if cells.is_empty():
-        return STATED.to_frame()
+        return _NOTHING
     cells = cells.with_columns(cued=True, negated=False, explicit=True).with_row_index("row")
     models = cells.filter(pl.col("attribute") == "model")
     read = _read_models(lexicon, models, tokenise(models["shown"])).with_columns(cued=True, explicit=True)
@@ -93,15 +97,15 @@ def catalog_lexicon(
     options = catalog.attributes.filter(pl.col("variant").is_not_null(), pl.col("name").str.contains(_OFFERS_MODELS))
     listed_models = _cells(catalog, settings).filter(pl.col("attribute") == "model")["shown"]
     listed_models = "for " + pl.concat([listed_models, options["value"]])
-    titles, cells = texts(tokens, heads), texts(tokenise(listed_models), heads)
-    carriers = [*kinds[list(titles)].tolist(), *[-1] * len(cells)]
-    return learn_lexicon([*titles.values(), *cells.values()], carriers, heads)
+    titles = plain_words(tokens, heads).with_columns(kind=kinds[tokens["row"]])
+    cells = plain_words(tokenise(listed_models), heads).with_columns(pl.col("row") + len(kinds), kind=-1)
+    return learn_lexicon(pl.concat([titles, cells]), heads)
 
 
 def _spelt(tokens: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """The titles that spell out a `phrase` of `known`, as statements of its `attribute` and `key`."""
     if known.is_empty() or (found := find_phrases(tokens, known["phrase"])).is_empty():
-        return STATED.to_frame()
+        return _NOTHING
     found = found.select("phrase", item="row", shown="written")
     found = found.join(known.select("phrase", "attribute", "key").unique(), on="phrase").sort(
         "item", "attribute", "key"
@@ -123,7 +127,9 @@ def with_spelt_values(
 
 
 def _key_of(name: str, lexicon: Lexicon) -> str:
-    found = [mention.key for text in texts(tokenise(pl.Series([name])), []).values() for mention in lexicon.read(text)]
+    found = [
+        mention.key for _, text in texts(plain_words(tokenise(pl.Series([name])), [])) for mention in lexicon.read(text)
+    ]
     return found[0] if found else stems([name]).item()
 
 
