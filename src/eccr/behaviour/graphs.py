@@ -203,11 +203,13 @@ def _graph(counted: Counts | None, links: pl.DataFrame, size: int, dropped: Flag
         pairs = pl.concat([met, pairs]).group_by("item", "other").sum() if len(pairs) else met
     items, others = ints(pairs["item"]), ints(pairs["other"])
     kept = ~(dropped[items] | dropped[others])
-    # Each entry holds its pair's row number, so that one sort lays out all three measures.
-    half = sp.csr_array((np.arange(1, len(pairs) + 1, dtype=np.int32) * kept, (items, others)), shape=(size, size))
-    del items, others
-    layout = (half + half.T).tocsr()
-    del half
+    # Each entry holds its pair's row number, so that one layout serves all three measures.
+    half = sp.coo_array((np.arange(1, len(pairs) + 1, dtype=np.int32) * kept, (items, others)), shape=(size, size))
+    half.has_canonical_format = True  # spares a sort: no pair comes twice, and transposing puts the columns in order
+    lower = half.tocsr().T.tocsr()
+    del items, others, half
+    layout = (lower + lower.T).tocsr()
+    del lower
     layout.data -= 1
     counts: Matrix = sp.csr_array(
         (floats(pairs["count"])[layout.data], layout.indices, layout.indptr), shape=layout.shape

@@ -45,10 +45,11 @@ def what_was_made(
         lines.append(f"{history} to train a ranker: lists lean on the catalog and on knowledge of goods.")
 
     shown = lists.filter(pl.col(side).is_in(on_sale["item"].implode()) for side in ("list", "other"))
-    listed = shown.select("list", "basis").collect()
-    bases = listed.filter(pl.int_range(pl.len()).over("list") < _FIRST)["basis"].value_counts(normalize=True)
-    shares = ", ".join(f"{share:.0%} {basis}" for basis, share in bases.sort("basis").iter_rows())
-    covered = listed["list"].n_unique()
+    first = shown.filter(pl.col("list").shift(_FIRST).ne_missing(pl.col("list")))  # rows are in the order of lists
+    opening = pl.col("list").shift().ne_missing(pl.col("list"))
+    bases = first.group_by("basis", opening=opening).len().collect(engine="streaming")
+    covered, bases = int(bases.filter("opening")["len"].sum()), bases.group_by("basis").agg(pl.sum("len")).sort("basis")
+    shares = ", ".join(f"{rows / bases['len'].sum():.0%} {basis}" for basis, rows in bases.iter_rows())
     got = f"{covered:,} of {count(size, 'product')} on sale got a list"
     lines += [f"{got} ({shares})."] if shares else [f"{got}.", _why_no_list(table, on_sale)]
     taught = on_sale["source"].is_in(["teacher", "merchant"]).any()

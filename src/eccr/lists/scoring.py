@@ -57,9 +57,9 @@ class Scorer:
     def unconfirmed(self, lists: Ints, others: Ints, together: Together) -> Flags:
         """Pairs that need to share a model, where one names none, and nobody has shown that they work together."""
         profiles = self.paths.profiles
-        return np.asarray(
-            profiles.fits.doubtful(lists, others) & (profiles.fit(lists, others) == 0) & (together.orders < 2)
-        )
+        unconfirmed = np.asarray(profiles.fits.doubtful(lists, others) & (together.orders < 2))
+        unconfirmed[unconfirmed] = profiles.fit(lists[unconfirmed], others[unconfirmed]) == 0
+        return unconfirmed
 
     def passes(self, lists: Ints, others: Ints, least: float) -> Flags:
         """Whether the gate lets any pairs of the catalog through."""
