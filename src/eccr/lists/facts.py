@@ -7,7 +7,7 @@ from eccr import sparse
 from eccr.catalog.profiles import Profiles
 from eccr.kernels.fit import VOUCHED
 from eccr.lists.schema import BASES, KIND_SOURCES, LISTS
-from eccr.lists.wording import SURE, WORDED, Wording
+from eccr.lists.wording import SURE, Wording
 from eccr.sparse import Ints, Matrix
 
 
@@ -69,10 +69,4 @@ def with_facts(pairs: pl.DataFrame, profiles: Profiles, learnt: Matrix, wording:
         purpose=pl.when(products["sureness"][others] >= SURE).then(pl.coalesce("why", "purpose")),
         basis=pl.when(pl.col("orders").is_not_null()).then(bought).when(borrowed).then(similar).otherwise(catalog),
     )
-    # Many pairs have the same reason, which is worded once.
-    worded = table.select(**WORDED)
-    sentences = worded.select(pl.struct(pl.all()).hash()).to_series()
-    first = sentences.arg_unique()
-    reasons = pl.Series(map(wording.reason, worded[first].iter_rows(named=True)), dtype=pl.String).cast(pl.Categorical)
-    numbers = sentences.replace_strict(sentences[first], pl.int_range(len(first), eager=True), return_dtype=pl.UInt32)
-    return table.with_columns(reason=reasons[numbers]).select(*LISTS).cast(LISTS)
+    return table.with_columns(reason=wording.reasons(table)).select(*LISTS).cast(LISTS)

@@ -1,7 +1,7 @@
 """A reason for the shopper: what the product does, and then one checkable fact. Sales figures never appear in it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -39,15 +39,29 @@ _SENTENCES: dict[str, Sequence[str]] = {
     "related": ["A natural companion to this product."],
 }
 _SLIGHT = ("brand", "colour", "material", "often")  # worth saying once in a while, and not under every product
-TURNS = 6
+_TURNS = 6
 
-# All that a reason depends on.
-WORDED = {
-    **{name: pl.col(name) for name in ("purpose", "fit_on", "fit_value", "match_on", "match_value", "kinds_source")},
+# All that the sentence on a fact depends on.
+_WORDED = {
+    "has_purpose": pl.col("purpose").is_not_null(),
+    **{name: pl.col(name) for name in ("fit_on", "fit_value", "match_on", "match_value", "kinds_source")},
     **{name: pl.col(name) for name in ("anchor_is_device", "is_device", "brand_named")},
     "orders": pl.when(pl.col("orders") >= OFTEN).then(OFTEN).otherwise(pl.col("orders").clip(0, 1)).fill_null(0),
-    "turn": pl.int_range(pl.len()).over("list") % TURNS,
+    "turn": pl.int_range(pl.len()).over("list") % _TURNS,
 }
+
+
+def _worded_once(table: pl.DataFrame, word: Callable[[dict[str, Any]], str | None]) -> pl.Series:
+    """The text for each row, as categories. Most rows are like many others."""
+    hashes = table.select(pl.all().to_physical()).hash_rows()
+    first = hashes.arg_unique()
+    texts = pl.Series(map(word, table[first].iter_rows(named=True)), dtype=pl.String).cast(pl.Categorical)
+    return texts[hashes.replace_strict(hashes[first], pl.int_range(len(first), eager=True), return_dtype=pl.UInt32)]
+
+
+def _reason(parts: Mapping[str, str | None]) -> str | None:
+    purpose = parts["purpose"] and parts["purpose"] + "." * (parts["purpose"][-1] not in ".!。！")
+    return " ".join(filter(None, (purpose, parts["fact"]))) or None
 
 
 def catalog_language(shares: Mapping[str, float]) -> str | None:
@@ -95,26 +109,28 @@ class Wording:
         on, called_for = pair["match_on"], pair["kinds_source"] not in (None, "orders")
         # A shop's "vendor" may be its wholesaler, and a word that two titles share may be chance.
         doubtful = (on == "brand" and not pair["brand_named"]) or (
-            on == "name" and (called_for or pair["purpose"] or pair["orders"] or match.lower() in FILLERS)
+            on == "name" and (called_for or pair["has_purpose"] or pair["orders"] or match.lower() in FILLERS)
         )
         if on and not doubtful:
             lower = on in ("colour", "material", "pattern") and self.language != "de"
             facts.append((on if on in _SENTENCES and on != "size" else "column", match.lower() if lower else match))
         facts += [("often", "")] * (pair["orders"] >= OFTEN)
-        if pair["purpose"] is None or not called_for:
+        if not pair["has_purpose"] or not called_for:
             facts += [("bought", "")] * (pair["orders"] > 0)
             facts += [("related" if called_for else "kinds_bought", "")] * (pair["kinds_source"] is not None)
         elif pair["turn"] % 3:
             facts = [fact for fact in facts if fact[0] not in _SLIGHT]
         return [(name, value) for name, value in facts if len(value.split()) <= _LONGEST_VALUE]
 
-    def reason(self, pair: Mapping[str, Any]) -> str | None:
-        """From the values of `WORDED`. None where nothing can be said in the shop's language."""
-        purpose = pair["purpose"]
-        sentences = [purpose + "." * (purpose[-1] not in ".!。！")] if purpose else []
+    def _sentence(self, pair: Mapping[str, Any]) -> str | None:
         for name, value in self._facts(pair)[:1]:
             text = self.templates.get(_SENTENCES[name][pair["turn"] % len(_SENTENCES[name])], "")
             places = {"value": value, "attribute": (pair["match_on"] or "").replace("_", " ")}
             text = PLACE.sub(lambda found, places=places: places[found[1]], text)  # type: ignore[misc]
-            sentences += [text[:1].upper() + text[1:]] * bool(text)
-        return " ".join(sentences) or None
+            return text[:1].upper() + text[1:]
+        return None
+
+    def reasons(self, pairs: pl.DataFrame) -> pl.Series:
+        """From each pair's `purpose` and facts. Null where nothing can be said in the shop's language."""
+        facts = _worded_once(pairs.select(**_WORDED), self._sentence)
+        return _worded_once(pairs.select("purpose", fact=facts), _reason)

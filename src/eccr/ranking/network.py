@@ -1,6 +1,6 @@
 """A small perceptron in NumPy. Importing a library for it would take longer than training it does."""
 
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from eccr.sparse import Flags, Floats
 
 HIDDEN = (64, 32)
 _BATCH, _RATE, _DECAY = 512, 0.004, 0.0005
-_EPOCHS = 4  # with more, a small shop's lists get worse
+_EPOCHS, _MOST_STEPS = 4, 1500  # with more, a small shop's lists get worse, and a large one's no better
 _MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's
 
 
@@ -65,11 +65,12 @@ def train(inputs: Floats, right: Flags, importance: Floats, seed: int) -> list[L
         decaying.matrix[:] = _DECAY
     count = -(-len(right) // _BATCH)
     batches = (rows for _ in range(_EPOCHS) for rows in np.array_split(random.permutation(len(right)), count))
-    for step, rows in enumerate(batches, 1):
+    steps = min(count * _EPOCHS, _MOST_STEPS)
+    for step, rows in enumerate(islice(batches, steps), 1):
         backpropagate(layers, inputs.take(rows, axis=0), right[rows], importance[rows], slopes)
         slope += decay * weights + 1e-12  # or idle weights shrink to denormal numbers, which multiply slowly
         momentum += (1 - _MOMENTUM) * (slope - momentum)
         energy += (1 - _MEMORY) * (slope * slope - energy)
-        rate = _RATE * min(1, 2 - 2 * step / (count * _EPOCHS))
+        rate = _RATE * min(1, 2 - 2 * step / steps)
         weights -= rate * (1 - _MEMORY**step) ** 0.5 / (1 - _MOMENTUM**step) * momentum / (np.sqrt(energy) + 1e-8)
     return layers

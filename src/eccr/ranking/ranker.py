@@ -8,10 +8,12 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eccr import sparse
+from eccr.blocks import slices
 from eccr.ranking.features import Features, by_slices
 from eccr.ranking.network import HIDDEN, Layer, activations, train
 from eccr.sparse import Floats
 
+_ROWS_AT_ONCE = 2000
 _SUREST = 12  # log-odds
 _FEWEST_PAIRS = 200  # right ones, below which a network learns noise
 _STEADY_EXAMPLES, _MOST_NETWORKS = 200_000, 3  # few examples give an unsteady network, and several are then cheap
@@ -38,22 +40,36 @@ def as_table(features: Features) -> Floats:
     return np.maximum(table, np.float32(0), out=table)
 
 
-def _above_zero(table: Floats) -> np.ndarray:
-    return np.array([np.count_nonzero(row > 0) for row in table])  # ten times as quick as along an axis
-
-
-def _squash(table: Floats, scales: Floats) -> None:
-    """Counts and similarities span orders of magnitude."""
-    table *= scales[:, None]
+def _squashed(table: Floats, scales: Floats) -> Floats:
+    """A row a pair. Counts and similarities span orders of magnitude."""
+    table = table * scales[:, None]
     table += 0.5
-    np.log(table, out=table)
+    return np.log(table, out=table).T
 
 
-def _standardised(table: Floats, centre: Floats, gain: Floats) -> Floats:
-    """A row a pair."""
-    table -= centre[:, None]
-    table *= gain[:, None]
-    return table.T
+def _standardise(inputs: Floats, weights: dict[str, np.ndarray]) -> None:
+    inputs -= weights["centre"]
+    inputs *= weights["gain"]
+
+
+def _inputs(tables: list[Floats]) -> tuple[Floats, dict[str, np.ndarray]]:
+    """The network's inputs for these examples, and the weights that make them from features."""
+    above_zero = sum(np.array([np.count_nonzero(row > 0) for row in table]) for table in tables)
+    scales = sparse.floats(above_zero / (sum(table.sum(axis=1) for table in tables) + 1e-9))
+    inputs = np.empty((sum(table.shape[1] for table in tables), len(scales)), np.float32)
+    moments, filled = np.zeros((2, len(scales))), 0
+    # A slice at a time, which stays in the processor's cache while it is turned.
+    for rows in (_squashed(t[:, part], scales) for t in tables for part in slices(t.shape[1], _ROWS_AT_ONCE)):
+        inputs[filled : filled + len(rows)] = rows
+        filled += len(rows)
+        moments += rows.sum(axis=0), np.square(rows).sum(axis=0)
+    centre, squares = moments / len(inputs)
+    spread = np.sqrt((squares - centre**2).clip(0))
+    # A feature that never varied in training must stay without effect.
+    gain = np.where(spread > 3e-3, 1 / (spread + 0.1), 0)
+    weights = {"scales": scales, "centre": sparse.floats(centre), "gain": sparse.floats(gain)}
+    _standardise(inputs, weights)
+    return inputs, weights
 
 
 @dataclass(frozen=True)
@@ -75,33 +91,21 @@ class Ranker:
         return [[Layer(matrices[at], biases[at]) for matrices, biases in stacked] for at in range(len(stacked[0][0]))]
 
     def _learnt(self, features: Features) -> Floats:
-        _squash(table := as_table(features), self.weights["scales"])
-        inputs = _standardised(table, self.weights["centre"], self.weights["gain"])
+        _standardise(inputs := _squashed(as_table(features), self.weights["scales"]), self.weights)
         return sparse.floats(np.mean([activations(layers, inputs)[-1][:, 0] for layers in self._networks], axis=0))
 
     @classmethod
     def trained(cls, parts: list[TrainingSet], seed: int) -> Self:
-        """Overwrites the tables of the `parts`."""
         if (count := sum(np.count_nonzero(part.right) for part in parts)) < _FEWEST_PAIRS:
             return cls()
         right = np.concatenate([part.right for part in parts])
         importance = np.concatenate([part.importance for part in parts]) * np.where(right > 0, right, 1)
-        tables = [part.table for part in parts]
-        scales = sparse.floats(sum(map(_above_zero, tables)) / (sum(t.sum(axis=1) for t in tables) + 1e-9))
-        for table in tables:
-            _squash(table, scales)
-        centre = sparse.floats(sum(table.sum(axis=1) for table in tables) / len(right))
-        spread = np.sqrt(sum(np.square(table - centre[:, None]).sum(axis=1) for table in tables) / len(right))
-        # A feature that never varied in training must stay without effect.
-        gain = sparse.floats(np.where(spread > 1e-3, 1 / (spread + 0.1), 0))
-        inputs = np.empty((len(right), len(gain)), np.float32)
-        np.concatenate([_standardised(table, centre, gain) for table in tables], out=inputs)
+        inputs, weights = _inputs([part.table for part in parts])
         turns = range(int(np.clip(_STEADY_EXAMPLES // len(right), 1, _MOST_NETWORKS)))
         # The matrices are too small to gain from threads, and the result must not depend on how many there are.
         with threadpool_limits(1, "blas"):
             networks = [train(inputs, right > 0, sparse.floats(importance), seed + turn) for turn in turns]
-        trust = np.array(count / (count + _HALF_TRUSTED), np.float32)
-        weights = {"scales": scales, "centre": centre, "gain": gain, "trust": trust}
+        weights["trust"] = np.array(count / (count + _HALF_TRUSTED), np.float32)
         for at, layers in enumerate(zip(*networks, strict=True)):
             weights[f"matrix_{at}"], weights[f"bias_{at}"] = map(np.stack, zip(*layers, strict=True))
         return cls(weights)
