@@ -14,6 +14,7 @@ from eccr.lists.facts import with_facts
 from eccr.lists.scoring import Scorer
 from eccr.lists.selection import shortlist
 from eccr.lists.wording import Wording
+from eccr.memory import give_back_memory
 from eccr.progress import stage
 from eccr.ranking.ranker import Ranker
 from eccr.sparse import Ints, Matrix
@@ -58,3 +59,4 @@ def build_lists(lister: Lister, wording: Wording, engine: Engine) -> Iterator[li
         while batch := list(islice(blocks, _BATCH // size + 1)):
             learnt = paths.signals.kind_rates.learnt
             yield [with_facts(pl.concat(rows), paths.profiles, learnt, wording) for rows in zip(*batch, strict=True)]
+            give_back_memory()

@@ -130,6 +130,7 @@ def examples(
             lambda turn: counter.split(shop.history, config.seed + turn + 1, by_time=not turn),
             count,
             lambda graphs: make_scorer(shop, understood, graphs, VERDICTS.to_frame(), config.seed),
+            understood.profiles.recommendable,
             config.lists.min_confidence,
             config.seed,
         )
