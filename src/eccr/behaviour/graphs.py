@@ -1,7 +1,7 @@
 """The paper's three behaviour graphs, and its complement and substitute sets (section 3.1)."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
@@ -143,6 +143,10 @@ class Graphs:
         nothing = np.zeros(size, np.bool_)
         graph = _graph(None, LINKS.to_frame(), size, nothing)
         return cls(graph, graph, graph.counts, nothing)
+
+    def without_weights(self) -> "Graphs":
+        """Takes less room. Only `strength` and `strongest` need the co-purchases' weights."""
+        return replace(self, co_purchase=replace(self.co_purchase, weights=floats([])))
 
     @cached_property
     def _bought(self) -> Matrix:

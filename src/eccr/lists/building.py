@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from eccr import sparse
 from eccr.config import ListSettings
 from eccr.engines import Engine
-from eccr.lists.facts import with_facts
+from eccr.lists.facts import Describer
 from eccr.lists.scoring import Scorer
 from eccr.lists.selection import shortlist
 from eccr.lists.wording import Wording
@@ -19,7 +19,7 @@ from eccr.progress import stage
 from eccr.ranking.ranker import Ranker
 from eccr.sparse import Ints, Matrix
 
-_BLOCK, _BATCH = 1000, 5000  # anchors that are scored, and that are worded, at once
+_BLOCK, _BATCH = 1000, 3000  # anchors that are scored, and that are worded, at once
 _MOST_BLOCKS = 400  # a block sets up scratch space for the whole catalog, so blocks grow with it
 
 
@@ -53,10 +53,12 @@ class Lister:
 def build_lists(lister: Lister, wording: Wording, engine: Engine) -> Iterator[list[pl.DataFrame]]:
     """The rows of both tables, for one batch of lists after another."""
     paths, count = lister.scorer.paths, len(lister.lists)
-    size = max(_BLOCK, count // _MOST_BLOCKS)
+    size, describer = (
+        max(_BLOCK, count // _MOST_BLOCKS),
+        Describer(paths.profiles, paths.signals.kind_rates.learnt, wording),
+    )
     with stage("Ranking", count) as advance, threadpool_limits(1, "blas"):
         blocks = engine.in_blocks(lister, count, size, advance)
-        while batch := list(islice(blocks, _BATCH // size + 1)):
-            learnt = paths.signals.kind_rates.learnt
-            yield [with_facts(pl.concat(rows), paths.profiles, learnt, wording) for rows in zip(*batch, strict=True)]
+        while batch := list(islice(blocks, max(_BATCH // size, 1))):
+            yield [describer.with_facts(pl.concat(rows)) for rows in zip(*batch, strict=True)]
             give_back_memory()

@@ -46,27 +46,33 @@ class Facts:
         )
 
 
-def with_facts(pairs: pl.DataFrame, profiles: Profiles, learnt: Matrix, wording: Wording) -> pl.DataFrame:
-    """Rows of `LISTS`, from pairs that have its numbers."""
-    fits, products, facts = profiles.fits, profiles.products, Facts(profiles, learnt)
-    lists, others = sparse.ints(pairs["list"]), sparse.ints(pairs["other"])
-    rows, items, others = facts.rows(lists, others), fits.owners[lists], fits.owners[others]
-    devices = np.bincount(fits.table.filter("is_device")["list"], minlength=len(fits.owners)) > 0
-    table = pl.concat(
-        [
-            pairs.select("list", "other", "score", "confidence", "orders", "via", "via_other"),
-            *map(_taken, facts.tables, rows),
-            _taken(products.select(anchor_kind="kind_name"), items),
-            _taken(products.select(other_kind="kind_name", purpose=wording.product_purposes(profiles)), others),
-        ],
-        how="horizontal",
-    )
-    borrowed = pl.any_horizontal(pl.col("via", "via_other").is_not_null(), pl.col("kinds_source") == "orders")
-    bought, similar, catalog = (pl.lit(name, LISTS["basis"]) for name in BASES[:3])
-    table = table.with_columns(
-        is_device=devices[others],
-        brand_named=products["brand_named"][items] & products["brand_named"][others],
-        purpose=pl.when(products["sureness"][others] >= SURE).then(pl.coalesce("why", "purpose")),
-        basis=pl.when(pl.col("orders").is_not_null()).then(bought).when(borrowed).then(similar).otherwise(catalog),
-    )
-    return table.with_columns(reason=wording.reasons(table)).select(*LISTS).cast(LISTS)
+class Describer:
+    """Makes rows of `LISTS` from pairs that have its numbers."""
+
+    def __init__(self, profiles: Profiles, learnt: Matrix, wording: Wording) -> None:
+        self._profiles, self._facts, self._wording = profiles, Facts(profiles, learnt), wording
+        self._purposes, fits = wording.product_purposes(profiles), profiles.fits
+        self._devices = np.bincount(fits.table.filter("is_device")["list"], minlength=len(fits.owners)) > 0
+
+    def with_facts(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        owners, products = self._profiles.fits.owners, self._profiles.products
+        lists, others = sparse.ints(pairs["list"]), sparse.ints(pairs["other"])
+        rows, items, others = self._facts.rows(lists, others), owners[lists], owners[others]
+        table = pl.concat(
+            [
+                pairs.select("list", "other", "score", "confidence", "orders", "via", "via_other"),
+                *map(_taken, self._facts.tables, rows),
+                _taken(products.select(anchor_kind="kind_name"), items),
+                _taken(products.select(other_kind="kind_name", purpose=self._purposes), others),
+            ],
+            how="horizontal",
+        )
+        borrowed = pl.any_horizontal(pl.col("via", "via_other").is_not_null(), pl.col("kinds_source") == "orders")
+        bought, similar, catalog = (pl.lit(name, LISTS["basis"]) for name in BASES[:3])
+        table = table.with_columns(
+            is_device=self._devices[others],
+            brand_named=products["brand_named"][items] & products["brand_named"][others],
+            purpose=pl.when(products["sureness"][others] >= SURE).then(pl.coalesce("why", "purpose")),
+            basis=pl.when(pl.col("orders").is_not_null()).then(bought).when(borrowed).then(similar).otherwise(catalog),
+        )
+        return table.with_columns(reason=self._wording.reasons(table)).select(*LISTS).cast(LISTS)

@@ -14,7 +14,7 @@ from eccr.inputs.assemble import unescaped
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import ATTRIBUTES, PRODUCTS, Catalog
 from eccr.lists.building import for_selection
-from eccr.lists.facts import with_facts
+from eccr.lists.facts import Describer
 from eccr.lists.saved import Saved
 from eccr.lists.scoring import Scorer
 from eccr.lists.selection import shortlist
@@ -59,4 +59,4 @@ class Newcomers:
         scored = scorer.scored(anchors, self._saved.ranker, settings)
         scored = scored.hstack(self._about[scored["other"]]).with_columns(held=False)
         rows = shortlist(scored, settings.depth, settings.variety)
-        return with_facts(rows, profiles, signals.kind_rates.learnt, self._saved.wording)
+        return Describer(profiles, signals.kind_rates.learnt, self._saved.wording).with_facts(rows)

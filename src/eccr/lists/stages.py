@@ -116,7 +116,8 @@ def make_scorer(
     available = shop.catalog.products["available"].to_numpy()
     signals = build_signals(profiles, graphs, titles.held, near, available, seed, settled)
     signs = as_signs(verdicts, len(profiles.kinds))
-    return Scorer(Paths(profiles, signals, sparse.with_values(signs, signs.data > 0)), titles.vectors, signs, graphs)
+    paths = Paths(profiles, signals, sparse.with_values(signs, signs.data > 0))
+    return Scorer(paths, titles.vectors, signs, graphs.without_weights())
 
 
 def examples(

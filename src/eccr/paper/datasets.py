@@ -9,7 +9,7 @@ import polars as pl
 
 from eccr import sparse
 from eccr.errors import ConfigError
-from eccr.lists.facts import with_facts
+from eccr.lists.facts import Describer
 from eccr.paper.hiding import among, as_matrix, as_pairs, without
 from eccr.paper.negatives import draw_negatives
 from eccr.paper.splits import SPLITS, split_pairs, stratified_sample, unseen_threshold
@@ -88,9 +88,8 @@ def _explained(pairs: pl.DataFrame, study: Study) -> pl.DataFrame:
         list="item", score=0.0, confidence=None, orders=np.ceil(orders), via=unknown, via_other=unknown
     )
     kinds = int(study.profiles.kinds.max(initial=0)) + 1
-    return with_facts(rows, study.profiles, sparse.empty(kinds, kinds), study.wording).hstack(
-        pairs.select("item", "split")
-    )
+    describer = Describer(study.profiles, sparse.empty(kinds, kinds), study.wording)
+    return describer.with_facts(rows).hstack(pairs.select("item", "split"))
 
 
 def _at_most(table: pl.DataFrame, most: pl.Expr | int, random: np.random.Generator) -> pl.DataFrame:
