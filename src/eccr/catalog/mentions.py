@@ -14,7 +14,6 @@ from eccr.knowledge.shipped import ENGLISH
 
 # How often the first name in each field is what the product is, until the shop's own titles say otherwise.
 FIELDS = {"title": 0.97, "type": 0.85, "category": 0.75, "parent": 0.25, "tag": 0.3, "description": 0.5}
-FIELD = pl.Enum(list(FIELDS))
 _MOST_TAGS, _DESCRIPTION_START, _LONGEST_TITLE = 12, 160, 400
 _TEXTS_AT_ONCE = 60_000  # the search takes about 5 kB for each
 _FEWEST_TO_SHARE = 1000  # texts, that are worth a thread
@@ -62,7 +61,7 @@ def shop_labels(products: pl.DataFrame) -> pl.DataFrame:
 
 
 def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
-    """The names in each text (`row`), read in English and in its own language, and the `chance` that each is meant."""
+    """The names in each `text`, read in English and in its own language, and the `chance` that each is meant."""
     tokens = tokenise(texts)
     spoken = languages_of(language_evidence(tokens, len(texts)), shares)
     foreign = spoken["chance"].to_numpy()
@@ -79,7 +78,7 @@ def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
         return names.with_columns(chance=chances[at], second=second, english=code == ENGLISH)
 
     # English is read in every text, so its part of the work is shared out.
-    share = {ENGLISH: max(-(-len(texts) // THREADS), _FEWEST_TO_SHARE)}
+    share = {ENGLISH: max(len(texts) // THREADS + 1, _FEWEST_TO_SHARE)}
     jobs = [(code, rows) for code in readings for rows in slices(len(texts), share.get(code, _TEXTS_AT_ONCE))]
     at_once = 1 if len(texts) >= _FEWEST_TO_SHARE else len(jobs)
     found = chain(*in_blocks(lambda part: [read(*job) for job in jobs[part]], len(jobs), at_once))
@@ -90,10 +89,8 @@ def _in_texts(texts: pl.Series, shares: Mapping[str, float]) -> pl.DataFrame:
         chance *= pl.when(name).then(left).otherwise(1)
     names = pl.concat(found).with_columns(chance=chance)
     names = names.sort("row", "second", "order", "number", -pl.col("length"), "weak", "name")
-    place = pl.struct("row", "second", "order").rle_id()
-    return names.select(*_KEPT, text="row", place=place).filter(
-        pl.struct("place", "number").rle_id().diff().ne_missing(0)
-    )
+    names = names.select(*_KEPT, text="row", place=pl.struct("row", "second", "order").rle_id())
+    return names.filter(pl.struct("place", "number").rle_id().is_first_distinct())
 
 
 def find_mentions(products: pl.DataFrame, labels: pl.DataFrame, shares: Mapping[str, float]) -> pl.DataFrame:
@@ -112,7 +109,7 @@ def find_mentions(products: pl.DataFrame, labels: pl.DataFrame, shares: Mapping[
         return _in_texts(texts[part], shares).with_columns(pl.col("text") + part.start)
 
     names = pl.concat(map(named, slices(len(texts), _TEXTS_AT_ONCE)))
-    said = said.with_columns(pl.col("field").cast(FIELD), text=numbers)
+    said = said.with_columns(pl.col("field").cast(pl.Enum(list(FIELDS))), text=numbers)
     mentions = said.join(names, on="text", maintain_order="left_right")
     # Each label earns its own trust, and so does each word of descriptions.
     labelled = mentions.with_row_index().filter(pl.col("field") != "title")

@@ -133,7 +133,7 @@ def profile_catalog(
     """`bought` holds the strength of each co-purchase that is above chance. A `known` profiler lends its words."""
     products, size = shop.catalog.products, len(shop.catalog.products)
     catalog, public = _readable(shop.catalog, config)
-    (languages, spoken), _ = together(lambda: _languages(tokens, size), prepare_names)
+    languages, spoken = together(lambda: _languages(tokens, size), prepare_names)[0]
     labels = _labels(products, config)
     supplied, mentions = _supplied(catalog, knowledge, config), _mentions(products, labels, languages, config)
     (sense, belief), (words, alike) = together(
