@@ -1,13 +1,14 @@
-"""Work on a range of rows, block by block, on every core."""
+"""Work on every core."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 Result = TypeVar("Result")
+Item = TypeVar("Item")
 
 
 def slices(count: int, size: int) -> list[slice]:
@@ -27,3 +28,15 @@ def in_blocks(
             yield result
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def for_each(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, items))
+
+
+def together(first: Callable[[], Result], second: Callable[[], Item]) -> tuple[Result, Item]:
+    """Two steps that need nothing of each other. The `first` runs in this thread."""
+    with ThreadPoolExecutor(1) as pool:
+        beside = pool.submit(second)
+        return first(), beside.result()

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from eccr.behaviour.graphs import Graphs
+from eccr.blocks import together
 from eccr.catalog.checks import check_names
 from eccr.catalog.words import tokenise
 from eccr.config import ConfigSource
@@ -165,7 +166,7 @@ def _publish(
     only_after: Version | None = None, amending: bool = False, full: bool = False, graphs: Graphs | None = None,
 ) -> None:  # fmt: skip
     config, knowledge = memory.settings, replace(knowledge, corrections=CorrectionLog(folder).table())
-    made = make_lists(folder, previous, shop, knowledge, config, engine, scratch, full=full, graphs=graphs)
+    made = make_lists(folder, previous, shop, knowledge, config, engine, scratch, full=full, counted=graphs)
     account, wording = [*about.get("input_account", []), *made.account], made.understood.wording
     amended = previous if amending else None
     # An amendment keeps all that other commands added to the version, unless a language model had ordered its lists.
@@ -181,12 +182,13 @@ def _publish(
         write_shop(draft, shop)
         memory.write(draft, shop)
         write_supplied(draft, knowledge)
-        write_saved(draft, made.understood, made.scorer, made.ranker, made.verdicts)
         write_footing(draft, made.scorer, made.drift)
-        for name, rows in zip(stages.TABLES, made.lists, strict=True):
-            draft.write_table(name, rows)
         for name, table in (records or {}).items():
             draft.write_table(name, table)
+        together(
+            lambda: [*map(draft.write_table, stages.TABLES, made.lists)],
+            lambda: write_saved(draft, made.understood, made.scorer, made.ranker, made.verdicts),
+        )
 
 
 def _several(sources: Sources) -> list[Source]:

@@ -38,11 +38,12 @@ _BLOCK_PAIRS = 300_000
 class Cut(NamedTuple):
     measure: Measure
     limit: int  # pairs of each product
+    tested: bool = False  # it takes only the pairs that are `usable`
 
 
 def telling(counts: Floats, expected: Floats) -> Flags:
     """Whether a pair's count says anything: meeting a best seller once or twice does not."""
-    return np.asarray(np.where(counts < 3, expected < 0.03 * counts**3, expected < 1.5 * counts))
+    return np.asarray(expected < counts * np.where(counts < 3, 0.03 * counts * counts, 1.5))
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Graph:
 
     def expected(self, items: Ints, others: Ints) -> Floats:
         """Pair counts if products met by chance, in groups of the sizes that they were seen in."""
-        expected = floats(self.company[items] * self.company[others] / self._meetings)
+        expected = floats(self.company.take(items) * self.company.take(others) / self._meetings)
         if self.groups and self.links.nnz:
             expected[self.is_link(items, others)] = 0
         return expected
@@ -104,14 +105,14 @@ class Graph:
         # Meeting once is weak evidence, so every pair gives up nearly one meeting.
         credit = (1 - 0.6 * by_chance).clip(0) * (1 - 0.85 / counts.data.clip(1))
         kept = (credit > 0) & telling(counts.data, counts.data * by_chance)
-        if usable:
-            kept[kept] = usable(items[kept], counts.indices[kept])
-        pairs, items, credit = where(counts, kept), items[kept], credit[kept]
-        entries = self.counts.indptr[rows.start] + np.flatnonzero(kept)
-        for cut in cuts:
-            values = {"count": self.counts.data, "weight": self.weights, "recent": self.recents}[cut.measure][entries]
-            values = values * credit * self._scales[cut.measure][items] * self._scales[cut.measure][pairs.indices]
-            yield with_values(pairs, values)
+        pairs, at = where(counts, kept), np.flatnonzero(kept)
+        items, others, credit = items[at], pairs.indices, credit[at]
+        passing = usable(items, others) if usable else True
+        for measure, _, tested in cuts:
+            values = {"count": self.counts.data, "weight": self.weights, "recent": self.recents}[measure]
+            values = values[self.counts.indptr[rows.start] :][at] * credit
+            values *= np.repeat(self._scales[measure][rows], np.diff(pairs.indptr)) * self._scales[measure].take(others)
+            yield with_values(pairs, values * passing if tested else values)
 
     def strength(self, measure: Measure) -> Matrix:
         """Each pair's excess over chance: as a `count`, or as a cosine that is drawn toward 0 for rare products."""

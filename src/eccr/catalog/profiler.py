@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
+from eccr.blocks import together
 from eccr.catalog.audiences import find_audiences
 from eccr.catalog.checks import check_kind_names
 from eccr.catalog.fit import Fits
@@ -26,7 +27,6 @@ from eccr.catalog.relations import stated_relations
 from eccr.catalog.statements import catalog_lexicon, read_statements
 from eccr.catalog.student import student_terms
 from eccr.catalog.supplied import corrected_kinds, fit_values, supplied_fits, with_config, with_models
-from eccr.catalog.together import together
 from eccr.catalog.words import listed, numbered, tokenise, wordings
 from eccr.config import Config, FitSettings
 from eccr.inputs.public import public_attributes

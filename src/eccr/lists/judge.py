@@ -63,9 +63,7 @@ class Judge:
 
     @cached_property
     def _bought(self) -> Matrix:
-        """Each pair once, with the lower number first."""
-        size = len(self.profiles.kinds)
-        return sparse.from_table(self._version.table("bought").with_columns(pl.col("value").ceil()), (size, size))
+        return sparse.with_values(self.saved.bought, np.ceil(self.saved.bought.data))
 
     def orders(self, item: int, other: int) -> int:
         """How many orders or links hold both products."""

@@ -20,6 +20,7 @@ from eccr.lists.stages import VERDICTS, Understood
 from eccr.lists.wording import Wording
 from eccr.ranking.ranker import Ranker
 from eccr.ranking.signals import Signals, from_arrays, to_arrays
+from eccr.sparse import Matrix
 from eccr.store.shops import stored_knowledge
 from eccr.store.versions import Draft, Version
 
@@ -63,6 +64,12 @@ class Saved:
     @cached_property
     def learnt_relations(self) -> pl.DataFrame:
         return self._table("learnt_relations")
+
+    @cached_property
+    def bought(self) -> Matrix:
+        """How many orders or links hold each pair, once, with the lower number first."""
+        size = len(self.profiles.kinds)
+        return sparse.from_table(self.version.table("bought"), (size, size))
 
     @cached_property
     def verdicts(self) -> pl.DataFrame:

@@ -124,8 +124,10 @@ def build_signals(
 ) -> Signals:  # fmt: skip
     """`terms` and `near` have each product's title terms and stand-ins."""
     purchases = graphs.co_purchase
-    # In this order, each large matrix is gone before the next is made.
-    strongest = purchases.strongest("weight", 2 * _STEPS)
+    cuts = [Cut("weight", 2 * _STEPS), Cut("weight", _BOUGHT, tested=True), Cut("count", _BOUGHT, tested=True)]
+    cuts += [Cut("recent", _STEPS, tested=True)] * (purchases.recents is not purchases.weights)
+    strongest, bought, often, *dated = purchases.strongest_by(cuts, profiles.recommendable)
+    give_back_memory()
     anchor_factors, other_factors = settled.factors if settled else factorise(strongest, seed)
     closest, unit = sparse.row_sums(best_entries(strongest, 1)), sparse.unit_rows(strongest)
     company, holders = best_entries(unit, _STEPS), postings(unit, _STEPS)
@@ -134,9 +136,6 @@ def build_signals(
     del holders
     give_back_memory()
     lookalikes = settled.lookalikes if settled and settled.lookalikes is not None else sold_lookalikes(near, company)
-    cuts = [Cut("weight", _BOUGHT), Cut("count", _BOUGHT)]
-    cuts += [Cut("recent", _STEPS)] * (purchases.recents is not purchases.weights)
-    bought, often, *dated = purchases.strongest_by(cuts, profiles.recommendable)
     give_back_memory()
     pairs = best_entries(bought, _STEPS)
     lately, paired = dated[0] if dated else pairs, sparse.with_values(pairs, np.ones(pairs.nnz, np.float32))

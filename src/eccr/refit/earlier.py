@@ -47,6 +47,19 @@ def _same(tables: list[pl.DataFrame], others: list[pl.DataFrame]) -> bool:
     return all(map(pl.DataFrame.equals, tables, others))
 
 
+def read_if_alike(version: Version | None, knowledge: Knowledge, config: Config) -> Saved | None:
+    """None where other code, settings or supplied knowledge made the version."""
+    if version is None or not version.has(_FOOTING) or version.json(_FOOTING)["release"] != release():
+        return None
+    then, now = (replace(of, corrections=Knowledge().corrections) for of in (stored_knowledge(version), knowledge))
+    alike = version.json("about")["config"] == config.model_dump(mode="json")
+    if not alike or not _same([*then.tables().values()], [*now.tables().values()]):
+        return None
+    saved = Saved(version)
+    _ = saved.reading, saved.bought  # read now, which is while the history is counted
+    return saved
+
+
 @dataclass(frozen=True)
 class Earlier:
     """The last version, beside the `shop`, `knowledge` and `graphs` of now."""
@@ -58,20 +71,10 @@ class Earlier:
     graphs: Graphs
 
     @classmethod
-    def usable(
-        cls, version: Version | None, shop: Shop, knowledge: Knowledge, graphs: Graphs, config: Config
-    ) -> Self | None:
-        """None where other code, settings or supplied knowledge made the version, or the shop has changed too much."""
-        if version is None or not version.has(_FOOTING):
-            return None
-        earlier = cls(Saved(version), version.json(_FOOTING), shop, knowledge, graphs)
-        then, now = (replace(of, corrections=Knowledge().corrections) for of in (earlier.known_then, knowledge))
-        alike = (
-            earlier.footing["release"] == release()
-            and version.json("about")["config"] == config.model_dump(mode="json")
-            and _same([*then.tables().values()], [*now.tables().values()])
-        )
-        return earlier if alike and earlier.drift <= _MOST_DRIFT and not earlier.surprised else None
+    def usable(cls, saved: Saved, shop: Shop, knowledge: Knowledge, graphs: Graphs) -> Self | None:
+        """None where the shop has changed too much."""
+        earlier = cls(saved, saved.version.json(_FOOTING), shop, knowledge, graphs)
+        return earlier if earlier.drift <= _MOST_DRIFT and not earlier.surprised else None
 
     @cached_property
     def then(self) -> Shop:
@@ -107,13 +110,11 @@ class Earlier:
     @cached_property
     def _bought(self) -> tuple[Matrix, Matrix]:
         """Each pair's count now and then, with each pair once."""
-        pairs = self.saved.version.table("bought")
-        if not np.array_equal(self.numbers, np.arange(len(self.numbers))):
-            pairs = pairs.with_columns(
-                pl.lit(pl.Series(self.numbers)).gather(pl.col(end)).alias(end) for end in ("row", "column")
-            )
-            pairs = pairs.filter(pl.col("row") >= 0, pl.col("column") >= 0)
-        then = sparse.from_table(pairs, (self.size, self.size))
+        then = self.saved.bought
+        if not np.array_equal(self.numbers, np.arange(self.size)):
+            ends = self.numbers[sparse.row_numbers(then)], self.numbers[then.indices]
+            stay = (ends[0] >= 0) & (ends[1] >= 0)
+            then = sparse.matrix(ends[0][stay], ends[1][stay], then.data[stay], (self.size, self.size))
         return sparse.upper(self.graphs.co_purchase.counts), then
 
     @cached_property

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from eccr import sparse
 from eccr.behaviour.graphs import Graphs
+from eccr.blocks import together
 from eccr.catalog.words import tokenise
 from eccr.config import Config
 from eccr.engines import Engine
@@ -25,7 +26,7 @@ from eccr.measurement.ignored import ignored_matrix
 from eccr.memory import give_back_memory
 from eccr.progress import stage
 from eccr.ranking.ranker import Ranker
-from eccr.refit.earlier import Earlier
+from eccr.refit.earlier import Earlier, read_if_alike
 from eccr.refit.standing import standing_lists
 from eccr.store.state import State
 from eccr.store.versions import Version
@@ -45,15 +46,19 @@ class Made(NamedTuple):
 
 def make_lists(
     folder: Path, previous: Version | None, shop: Shop, knowledge: Knowledge, config: Config, engine: Engine,
-    scratch: Path, *, full: bool, graphs: Graphs | None = None,
+    scratch: Path, *, full: bool, counted: Graphs | None = None,
 ) -> Made:  # fmt: skip
-    """Unless `full`, whatever the `previous` version has right is kept. `graphs` spare a count of the same history."""
+    """Unless `full`, whatever the `previous` version has right is kept. `counted` spares counting the history."""
     products = shop.catalog.products
     tokens, large = tokenise(products["title"]), len(products) > _HELD_IN_MEMORY
     counter = stages.make_counter(shop, tokens, config, engine, scratch)
     with stage("Counting what goes together"):
-        graphs = graphs or counter.count(shop.history)
-    earlier = None if full else Earlier.usable(previous, shop, knowledge, graphs, config)
+        graphs, saved = together(
+            lambda: counted or counter.count(shop.history),
+            lambda: None if full else read_if_alike(previous, knowledge, config),
+        )
+    earlier = saved and Earlier.usable(saved, shop, knowledge, graphs)
+    del saved
     understood = earlier.understood if earlier else None
     recount = large and not earlier
     if not understood:

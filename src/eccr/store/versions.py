@@ -12,6 +12,7 @@ from typing import Any
 
 import polars as pl
 
+from eccr.blocks import for_each
 from eccr.errors import ModelError
 from eccr.store import layout
 from eccr.store.layout import FORMAT, LOCK, MANIFEST, POINTER, UNFINISHED, VERSIONS, Folder, check_writable, current_id
@@ -155,16 +156,19 @@ def _verified(root: Path, version_id: str) -> Version:
     checksums = manifest.get("sha256")
     if not isinstance(checksums, dict) or not checksums:
         raise layout.damaged(directory / MANIFEST, "this file lists no checksums")
-    for name, checksum in checksums.items():
-        if name.startswith("/") or ".." in PurePosixPath(name).parts or not name.isprintable():
-            raise layout.damaged(directory / MANIFEST, "it lists a file outside the version")
+    if any(name.startswith("/") or ".." in PurePosixPath(name).parts or not name.isprintable() for name in checksums):
+        raise layout.damaged(directory / MANIFEST, "it lists a file outside the version")
+
+    def check(name: str) -> None:
         try:
-            if _checksum(directory / name) != checksum:
+            if _checksum(directory / name) != checksums[name]:
                 raise layout.damaged(directory / name, "this file does not match its checksum")
         except FileNotFoundError as error:
             raise layout.damaged(directory / name, "this file is missing") from error
         except OSError as error:
             raise ModelError(f"{directory / name}: {error.strerror}") from error
+
+    for_each(check, checksums)
     return Version(root.absolute(), version_id, checksums, manifest["format"])
 
 
@@ -208,7 +212,9 @@ def _sweep(root: Path) -> None:
 
 def _seal(directory: Path, base: Version | None) -> None:
     files = sorted(path for path in directory.rglob("*") if path.is_file())
-    checksums = {file.relative_to(directory).as_posix(): _checksum(file) for file in files}
+    checksums = dict(
+        zip((file.relative_to(directory).as_posix() for file in files), for_each(_checksum, files), strict=True)
+    )
     if base is not None:
         written = {path.name for path in directory.iterdir()}  # a rewritten folder replaces the base's whole
         for name, checksum in base.checksums.items():
@@ -221,8 +227,7 @@ def _seal(directory: Path, base: Version | None) -> None:
                 checksums[name] = checksum
     manifest = {"format": base.format if base else FORMAT, "sha256": checksums}
     (directory / MANIFEST).write_text(json.dumps(manifest, indent=1), "utf-8")
-    for path in (*directory.rglob("*"), directory):
-        layout.sync(path)
+    for_each(layout.sync, [*directory.rglob("*"), directory])
 
 
 def _publish(root: Path, directory: Path) -> None:
