@@ -86,11 +86,11 @@ def test_a_refit_moves_few_lists_and_still_lets_a_strong_new_pair_in(tmp_path):
     # Of another kind than the first three, or variety alone could keep it out.
     unbought = listed(model, anchor, new_only=True)
     newcomer = [item for item in unbought if not any(same_kind(model, item, first) for first in before[anchor])][-1]
-    later = pl.concat([lines, orders(*[[anchor, newcomer]] * 40)])
+    later = pl.concat([lines, orders(*[[anchor, newcomer]] * 100)])
     same_folder, fresh = (first_threes(eccr.fit(shop, orders=later, model=folder)) for folder in (tmp_path, None))
     moved, unsteady = (np.mean([after.get(item) != before[item] for item in before]) for after in (same_folder, fresh))
     assert moved <= 0.1 < unsteady
-    assert newcomer in same_folder[anchor] - before[anchor]
+    assert newcomer in listed(eccr.load(tmp_path), anchor, 2)  # ahead of products that held their places
 
 
 def test_the_ranker_learns_what_sells_together_in_this_shop():

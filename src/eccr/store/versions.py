@@ -212,9 +212,8 @@ def _sweep(root: Path) -> None:
 
 def _seal(directory: Path, base: Version | None) -> None:
     files = sorted(path for path in directory.rglob("*") if path.is_file())
-    checksums = dict(
-        zip((file.relative_to(directory).as_posix() for file in files), for_each(_checksum, files), strict=True)
-    )
+    names = [file.relative_to(directory).as_posix() for file in files]
+    checksums = dict(zip(names, for_each(_checksum, files), strict=True))
     if base is not None:
         written = {path.name for path in directory.iterdir()}  # a rewritten folder replaces the base's whole
         for name, checksum in base.checksums.items():
