@@ -20,7 +20,7 @@ def visit(
         item = fits.owners[row]
         if kinds[item] < 0:
             continue
-        for f in range(facts[0][row], facts[0][row + 1]):
+        for f in range(facts[0][at], facts[0][at + 1]):
             first, last = starts[facts[1][f]], starts[facts[1][f] + 1]
             for w in range(wanted[0][kinds[item]], wanted[0][kinds[item] + 1]):
                 low = first_from(stock_kinds, first, last, wanted[1][w])

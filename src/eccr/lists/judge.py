@@ -18,6 +18,7 @@ from eccr.lists.scoring import Scorer
 from eccr.lists.shortfall import what_it_lacked
 from eccr.lists.stages import as_signs
 from eccr.ranking.features import Together
+from eccr.ranking.index import ProductIndex
 from eccr.ranking.walks import Paths
 from eccr.sparse import Flags, Ints, Matrix
 from eccr.store.versions import Version
@@ -82,7 +83,7 @@ class Judge:
     def _scorer(self) -> Scorer:
         profiles, _, titles, signals = self.saved.reading
         signs = as_signs(self.saved.verdicts, len(profiles.kinds))
-        return Scorer(Paths(profiles, signals, signs), titles.vectors, signs, None)
+        return Scorer(Paths(profiles, ProductIndex(profiles, signals), signs), titles.vectors, signs, None)
 
     @cached_property
     def _history(self) -> Graphs:

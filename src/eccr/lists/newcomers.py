@@ -1,6 +1,7 @@
 """A list for a product that the model has never seen, by the saved profiler and ranker."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from eccr.lists.facts import Describer
 from eccr.lists.saved import Saved
 from eccr.lists.scoring import Scorer
 from eccr.lists.selection import shortlist
+from eccr.ranking.index import ProductIndex
 from eccr.ranking.signals import sold_lookalikes
 from eccr.ranking.titles import stand_ins, title_terms
 from eccr.ranking.walks import Anchors, Paths
@@ -41,7 +43,9 @@ class Newcomers:
             stored_knowledge(version),
         )
         products = version.table("products", ["title", "product_type", "categories", "tags", "available"])
-        self._students, self._about = stored_students(products, saved.reading[0]), for_selection(products)
+        known, _, _, signals = saved.reading
+        self._students, self._about = stored_students(products, known), for_selection(products)
+        self._index = ProductIndex(replace(known, fits=known.fits.of_products), signals)  # numbered as for a newcomer
 
     def list_for(self, title: str, attributes: Mapping[str, str]) -> pl.DataFrame:
         known, profiler, titles, signals = self._saved.reading
@@ -54,7 +58,7 @@ class Newcomers:
         near = sparse.scale_columns(stand_ins(titles, vector, lists, profiles), known.products["sellable"].to_numpy())
         lookalikes = sold_lookalikes(near, signals.company)
         anchors = Anchors(lists, sparse.empty(1, size), lookalikes, signals.weighted(held))
-        paths = Paths(profiles, signals, sparse.empty(size, size))
+        paths = Paths(profiles, self._index, sparse.empty(size, size))
         scorer = Scorer(paths, sp.vstack([titles.vectors, vector], format="csr"), sparse.empty(size + 1, size), None)
         scored = scorer.scored(anchors, self._saved.ranker, settings)
         scored = scored.hstack(self._about[scored["other"]]).with_columns(held=False)

@@ -12,6 +12,7 @@ from eccr.config import ListSettings
 from eccr.lists.gate import VOUCHED, confidence, gate_features
 from eccr.ranking.candidates import Candidates, find_candidates
 from eccr.ranking.features import Features, Together, describe_pairs
+from eccr.ranking.index import of_their_kind
 from eccr.ranking.ranker import Ranker
 from eccr.ranking.walks import Anchors, Paths
 from eccr.sparse import Flags, Floats, Ints, Matrix
@@ -104,9 +105,9 @@ class Scorer:
         if self.ignored is not None:
             odds = odds * (1 - sparse.values_at(self.ignored, items, others))
         luck = (profiles.lots[items].astype(np.int64) * profiles.lots[others] >> 20) % 1024 / 1024
-        like_it = self.paths.of_their_kind(anchors.lookalikes, anchors.lists)
-        via = sparse.overlaps(like_it, self.paths.bought_with, rows, others)[1]
-        via_other = sparse.overlaps(anchors.own @ signals.onward, self.paths.alike, rows, others)[1]
+        like_it = of_their_kind(profiles, anchors.lookalikes, anchors.lists)
+        via = sparse.overlaps(like_it, self.paths.index.bought_with, rows, others)[1]
+        via_other = sparse.overlaps(anchors.own @ signals.onward, self.paths.index.alike, rows, others)[1]
         table = pl.DataFrame(
             {
                 "list": lists,

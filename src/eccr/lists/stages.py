@@ -23,6 +23,7 @@ from eccr.lists.scoring import Scorer
 from eccr.lists.training import training_sets
 from eccr.lists.wording import Wording, catalog_language
 from eccr.progress import stage
+from eccr.ranking.index import ProductIndex
 from eccr.ranking.ranker import Ranker, TrainingSet
 from eccr.ranking.signals import Settled, build_signals
 from eccr.ranking.titles import stand_ins, title_terms
@@ -116,7 +117,7 @@ def make_scorer(
     available = shop.catalog.products["available"].to_numpy()
     signals = build_signals(profiles, graphs, titles.held, near, available, seed, settled)
     signs = as_signs(verdicts, len(profiles.kinds))
-    paths = Paths(profiles, signals, sparse.with_values(signs, signs.data > 0))
+    paths = Paths(profiles, ProductIndex(profiles, signals), sparse.with_values(signs, signs.data > 0))
     return Scorer(paths, titles.vectors, signs, graphs.without_weights())
 
 

@@ -18,7 +18,6 @@ _MOST = 300  # for one anchor
 class Shelves:
     """A shelf holds the products of one kind that have one fact, best sellers first."""
 
-    facts: Matrix  # lists x facts
     starts: Ints  # of each fact's products in `stock`
     stock: Ints
     stock_kinds: Ints
@@ -26,17 +25,18 @@ class Shelves:
 
     @classmethod
     def of(cls, facts: Matrix, profiles: Profiles, appeal: Floats) -> Self:
-        held = sparse.scale_rows(facts[: len(appeal)], appeal > 0)
+        held = sparse.scale_rows(facts, appeal > 0)
         items = sparse.row_numbers(held)
         order = np.lexsort((profiles.lots[items], -appeal[items], profiles.kinds[items], held.indices))
         starts = np.searchsorted(held.indices[order], np.arange(facts.shape[1] + 1))
-        return cls(facts, sparse.ints(starts), items[order], profiles.kinds[items[order]], appeal)
+        return cls(sparse.ints(starts), items[order], profiles.kinds[items[order]], appeal)
 
-    def visit(self, lists: Ints, profiles: Profiles, wanted: Matrix) -> Matrix:
-        """`lists` x products. `wanted` says how much each kind calls for each other."""
+    def visit(self, lists: Ints, facts: Matrix, profiles: Profiles, wanted: Matrix) -> Matrix:
+        """`lists` x products, from their rows of `facts`. `wanted` says how much each kind calls for each other."""
+        facts = sparse.where(facts, facts.indices < len(self.starts) - 1)  # a new product may bring its own
         others, values = np.zeros((len(lists), _MOST), np.int32), np.zeros((len(lists), _MOST), np.float32)
         visit(
-            sparse.parts(self.facts), self.starts, self.stock, self.stock_kinds, self.appeal, sparse.parts(wanted),
+            sparse.parts(facts), self.starts, self.stock, self.stock_kinds, self.appeal, sparse.parts(wanted),
             profiles.kinds, profiles.lots, profiles.fits.arrays(), lists, others, values,
         )  # fmt: skip
         kept = values > 0

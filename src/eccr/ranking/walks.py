@@ -8,14 +8,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from eccr import sparse
-from eccr.catalog.profiles import RANGES, Profiles
-from eccr.catalog.terms import postings
-from eccr.ranking.shelves import Shelves
+from eccr.catalog.profiles import Profiles
+from eccr.ranking.index import ProductIndex, sets_of, shelf_facts
 from eccr.ranking.signals import Signals
 from eccr.sparse import Ints, Matrix, best_entries, best_products, shares
 
 _STEPS = 30  # that a walk follows from one product
-_WANTED_KINDS, _MATCHES = 30, 3  # of one anchor
+_WANTED_KINDS = 30  # of one anchor
 
 
 class Anchors(NamedTuple):
@@ -41,8 +40,12 @@ class Paths:
     """What the walks of every anchor share."""
 
     profiles: Profiles
-    signals: Signals
+    index: ProductIndex
     vouched: Matrix  # pairs that someone said go together
+
+    @property
+    def signals(self) -> Signals:
+        return self.index.signals
 
     @cached_property
     def wanted(self) -> Matrix:
@@ -55,39 +58,6 @@ class Paths:
         """1 for the kinds that orders or a relation, in either direction, link to each kind."""
         known, learnt = self.profiles.relations.wanted, self.signals.kind_rates.learnt
         return (known + known.T + learnt[: known.shape[0], : known.shape[0]]).tocsr().sign()
-
-    @cached_property
-    def _sets(self) -> Matrix:
-        """Products x the sets and ranges that they belong to."""
-        sets, items = self.profiles.sets, np.flatnonzero(self.profiles.sets >= 0)
-        supplied = sparse.matrix(items, sets[items], 1, (len(sets), int(sets.max(initial=0)) + 1))
-        return sp.hstack([supplied, self.profiles.matches.holding(*RANGES).sign()], format="csr")
-
-    @cached_property
-    def _members(self) -> Matrix:
-        appeal = self.signals.standing["appeal"]
-        return postings(sparse.scale_rows(self._sets[: len(appeal)], appeal**0.1))
-
-    @cached_property
-    def _shelves(self) -> list[Shelves]:
-        profiles, owners = self.profiles, self.profiles.fits.owners
-        matches = sp.hstack([self._sets, best_entries(profiles.matches.held, _MATCHES)], format="csr")
-        anything = sparse.matrix(np.arange(len(owners)), np.zeros(len(owners)), 1, (len(owners), 1))
-        facts = profiles.fits.families, matches[owners], anything
-        return [Shelves.of(held, profiles, self.signals.standing["appeal"]) for held in facts]
-
-    @cached_property
-    def bought_with(self) -> Matrix:
-        return sparse.transpose(self.signals.onward)
-
-    @cached_property
-    def alike(self) -> Matrix:
-        return self.of_their_kind(self.signals.lookalikes, np.arange(self.signals.onward.shape[0], dtype=np.int32))
-
-    def of_their_kind(self, lookalikes: Matrix, lists: Ints) -> Matrix:
-        """The lookalikes of which evidence may say that they are "like" each of `lists`."""
-        rivals = self.profiles.same_kind(lists[sparse.row_numbers(lookalikes)], lookalikes.indices)
-        return sparse.with_values(lookalikes, lookalikes.data * rivals)
 
     def anchors(self, lists: Ints) -> Anchors:
         """For products of the catalog, or their variants."""
@@ -102,7 +72,10 @@ class Paths:
         borrowed = shares(best_products(lookalikes, signals.onward, _STEPS))
         around = shares(best_products(best_entries(lookalikes, _STEPS // 2), signals.company, _STEPS))
         like_it = best_entries(peers + lookalikes + own @ sales.viewed, _STEPS)
-        fitting, matching, any_shelf = (shelves.visit(lists, self.profiles, self.wanted) for shelves in self._shelves)
+        fitting, matching, any_shelf = (
+            shelves.visit(lists, facts, self.profiles, self.wanted)
+            for shelves, facts in zip(self.index.shelves, shelf_facts(self.profiles, lists), strict=True)
+        )
         return {
             "bought": Walk(2.0, itself, own @ sales.bought + own @ self.vouched, direct=True),
             "bought_lately": Walk(1.0, own, sales.lately, direct=True),
@@ -116,7 +89,7 @@ class Paths:
             "bought_around_lookalikes": Walk(0.7, around, signals.onward),
             "often_with_peers": Walk(1.5, like_it, signals.onward_often),
             "shared_words": Walk(0.5, words, signals.word_holders, direct=True),
-            "same_set": Walk(0.7, self._sets[self.profiles.fits.owners[lists]], self._members, direct=True),
+            "same_set": Walk(0.7, sets_of(self.profiles, lists), self.index.members, direct=True),
             "fitting_shelf": Walk(1.0, itself, fitting),
             "matching_shelf": Walk(0.5, itself, matching),
             "any_shelf": Walk(1.0, itself, any_shelf),
