@@ -7,8 +7,7 @@ import numpy as np
 import polars as pl
 
 from eccr import sparse
-from eccr.catalog.terms import TermIndex
-from eccr.catalog.words import grouped, numbered
+from eccr.catalog.terms import TermIndex, Uses
 from eccr.sparse import Ints, Matrix
 
 _EXAMPLES = 8  # that vote on each product
@@ -23,31 +22,15 @@ def student_terms(
     tokens: pl.DataFrame, labels: pl.DataFrame, size: int, readings: pl.Series | None = None
 ) -> TermIndex:
     """All that the student sees of each product (`row`). `readings` are the shipped kinds, where they are known."""
-    numbers, words = numbered(tokens["word"])
-    lettered = words.str.contains(r"^\p{L}+$").to_numpy()[numbers]
-    rows, used = tokens["row"].to_numpy()[lettered], numbers.to_numpy()[lettered]
-    followed = np.flatnonzero(rows[:-1] == rows[1:])
-    paired, first, second = grouped(used[followed], used[followed + 1])
-    word, long = pl.lit(words), pl.lit(words).str.len_chars() >= _PART
-    filed, shelves = numbered(labels["label"])
-    # Each part has its rows, their terms by number, and those terms. Text for each use takes ten times the room.
-    parts = [
-        (rows, used, word),
-        (rows[followed], paired, pl.lit(words[first]) + " " + words[second]),
-        (rows, used, pl.when(long).then(word.str.head(_PART) + "-")),
-        (rows, used, pl.when(long).then("-" + word.str.tail(_PART))),
-        (labels["row"], filed, "=" + pl.lit(shelves)),
-    ]
+    words = Uses.of(tokens["row"], tokens["word"])
+    words = words.where(words.terms.str.contains(r"^\p{L}+$"))
+    long = words.where(words.terms.str.len_chars().fill_null(0) >= _PART)
+    parts = [words, words.pairs(), Uses.of(labels["row"], labels["label"]).spelt(lambda label: "=" + label)]
+    parts += [long.spelt(lambda word: word.str.head(_PART) + "-"), long.spelt(lambda word: "-" + word.str.tail(_PART))]
     if readings is not None:
-        read, kinds = numbered(readings.drop_nulls())
-        known = readings.is_not_null().arg_true()
-        parts += [(known, read, f"{copy}:" + pl.lit(kinds)) for copy in range(_READING_COPIES)]
-    spelt = [pl.select(term=term).to_series() for *_, term in parts]
-    columns, terms = numbered(pl.concat(spelt))
-    of_parts = np.split(columns.to_numpy(), np.cumsum([len(part) for part in spelt]))
-    entries = [(sparse.ints(at), own[term]) for (at, term, _), own in zip(parts, of_parts, strict=False)]
-    rows, used = (np.concatenate(side) for side in zip(*entries, strict=True))
-    return TermIndex(terms, sparse.matrix(rows[used >= 0], used[used >= 0], 1, (size, len(terms))).sign())
+        read = Uses.of(readings.is_not_null().arg_true(), readings.drop_nulls())
+        parts += [read._replace(terms=f"{copy}:" + read.terms) for copy in range(_READING_COPIES)]
+    return TermIndex.of(parts, size)
 
 
 @dataclass(frozen=True)
@@ -66,8 +49,7 @@ class Student:
 
     def votes(self, seen: TermIndex, rival: np.ndarray | float = 0) -> Matrix:
         """Products x `names`: the chance of each kind. A `rival` opinion counts as an example of that weight."""
-        known = self.index.holding(seen.terms.to_frame("term").with_row_index("row"), len(seen.terms))
-        held = (seen.held @ known).sorted_indices()
+        held = self.index.holding(seen)
         strange = np.diff(seen.held.indptr) - np.diff(held.indptr)
         near = self.index.nearest(self.index.weighted(held, _STRANGE * strange), _EXAMPLES)
         shape = held.shape[0], len(self.names)

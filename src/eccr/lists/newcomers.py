@@ -52,7 +52,7 @@ class Newcomers:
         newcomer, size, settings = _catalog_of(title, attributes), len(known.kinds), self._config.lists
         profiles = profile_newcomer(newcomer, profiler, self._students, known, self._knowledge, self._config)
         lists = np.array([size], np.int32)
-        held = titles.holding(title_terms(tokenise(newcomer.products["title"]), profiles, size), 1)
+        held = titles.holding(title_terms(tokenise(newcomer.products["title"]), profiles, size))
         vector = titles.weighted(held)
         # Anyone may ask, and a list borrowed from a draft would give it away.
         near = sparse.scale_columns(stand_ins(titles, vector, lists, profiles), known.products["sellable"].to_numpy())

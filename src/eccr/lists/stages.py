@@ -76,7 +76,7 @@ def understand(
     wording = Wording.of(config.reasons.language or catalog_language(profiler.languages), knowledge)
     with stage("Comparing titles"):
         size = len(profiles.kinds)
-        titles = TermIndex.of([title_terms(tokens, profiles)], size)
+        titles = title_terms(tokens, profiles)
         # Only sales are borrowed from stand-ins.
         items = np.arange(size, dtype=np.int32)
         near = stand_ins(titles, titles.vectors, items, profiles) if sales.has_pairs else sparse.empty(size, size)

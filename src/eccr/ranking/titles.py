@@ -6,16 +6,15 @@ import scipy.sparse as sp
 from eccr import sparse
 from eccr.blocks import in_blocks
 from eccr.catalog.profiles import Profiles
-from eccr.catalog.terms import TermIndex
-from eccr.catalog.words import terms
+from eccr.catalog.terms import TermIndex, Uses
 from eccr.sparse import Ints, Matrix
 
 _NEAREST = 40
 _OTHER_KIND, _FIT = 0.7, 0.35  # a product stands in best when it is the same kind of thing, for the same device
 
 
-def title_terms(tokens: pl.DataFrame, profiles: Profiles, first: int = 0) -> pl.DataFrame:
-    """`row` and `term` for the products from `first` on, whose titles' `tokens` are given."""
+def title_terms(tokens: pl.DataFrame, profiles: Profiles, first: int = 0) -> TermIndex:
+    """Of the products from `first` on, whose titles' `tokens` are given."""
     fits = profiles.fits.table.filter(pl.col("list") < len(profiles.kinds), ~pl.col("negated"), "proves")
     brands = profiles.matches.table.filter(pl.col("attribute").is_in(["brand", "range"]))
     facts = [
@@ -23,7 +22,8 @@ def title_terms(tokens: pl.DataFrame, profiles: Profiles, first: int = 0) -> pl.
         brands.select(row="item", term=pl.format("{}:{}", "attribute", "value")),
     ]
     rows = pl.concat(facts).filter(pl.col("row") >= first).with_columns(pl.col("row") - first)
-    return pl.concat([terms(tokens), rows]).unique()
+    words = Uses.of(*tokens.select("row", "word").filter(~tokens["mark"]))
+    return TermIndex.of([words, words.pairs(), Uses.of(*rows)], len(profiles.kinds) - first)
 
 
 def stand_ins(index: TermIndex, vectors: Matrix, items: Ints, profiles: Profiles) -> Matrix:
