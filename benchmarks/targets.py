@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
+from unittest.mock import patch
 
 import polars as pl
 from awkward_shops import large_orders, many_columns
@@ -38,10 +39,15 @@ def _changed(folder: Path, scratch: Path, **changes: Callable[[pl.DataFrame], pl
 
 
 def _small_shop(folder: Path, scratch: Path) -> Iterator[Row]:
-    first, *later = (_fit(folder, scratch / f"small-{turn}").seconds for turn in range(4))
+    def fit(turn: object) -> float:
+        return _fit(folder, scratch / f"small-{turn}").seconds
+
+    first, *later = map(fit, range(4))
     item = eccr.load(model := scratch / "small-0").table()["item_id"][0]
     recommend = min(run(ECCR, "recommend", "--model", model, "--", item).seconds for _ in later)
     yield _ratio("the first `fit` after installation, `bicycles`", first, "a later one", min(later), "1.5x")
+    with patch.dict(os.environ, NUMBA_CACHE_DIR=str(scratch / "no-kernels")):
+        yield _ratio("the same, compiling its kernels", fit("compiling"), "a later one", min(later))
     yield _ratio("`fit`, `bicycles`", min(later), "`recommend`", recommend, "3x")
 
 
@@ -80,7 +86,6 @@ def ratios(data: Path, scratch: Path) -> Iterator[Row]:
         return shop_folder(name, data, scratch)
 
     yield from _small_shop(shop("bicycles"), scratch)
-    run(ECCR, "demo", "--model", scratch / "demo")  # compiles the kernels that only a history needs
     yield _build("amazon-cellphones", shop("amazon-cellphones"), scratch / "cellphones", "2.5x")[1]
     fit, row = _build("instacart", shop("instacart"), scratch / "instacart", "0.6x")
     yield row
@@ -106,6 +111,8 @@ def large(scratch: Path) -> Iterator[Row]:
 def report(rows: Callable[[Path], Iterator[Row]]) -> None:
     print("| What | Against | Result | Target |\n|---|---|---|---|")
     with TemporaryDirectory() as scratch:
-        os.environ["NUMBA_CACHE_DIR"] = str(Path(scratch) / "kernels")  # empty, as after an installation
+        # The commands run a new installation of this checkout.
+        os.environ["PYTHONPATH"] = installed = str(Path(scratch) / "installed")
+        run(sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target", installed, HERE.parent)
         for row in rows(Path(scratch)):
             print(f"| {' | '.join(row)} |", flush=True)
