@@ -85,11 +85,9 @@ def make_lists(
             scorer = stages.make_scorer(shop, understood, graphs, verdicts, config.seed, settled)
             scorer = replace(scorer, ignored=ignored_matrix(folder, products["item_id"]))
             ranker = earlier.saved.ranker if earlier else learning.result()
-    # These have served.
-    understood, graphs = (
-        understood._replace(stand_ins=sparse.empty(len(products), len(products))),
-        graphs.without_weights(),
-    )
+    # Let go of what only the signals needed.
+    understood = understood._replace(stand_ins=sparse.empty(len(products), len(products)))
+    graphs = graphs.without_weights()
     give_back_memory()
 
     standing, kept = standing_lists(earlier, understood, scorer, verdicts) if earlier else (None, [])
