@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+# As variables, they also reach the build, whose kernels are of use only with the same Numba.
+PINNED := PIP_CONSTRAINT="$(CURDIR)/constraints.txt" PIP_BUILD_CONSTRAINT="$(CURDIR)/constraints.txt"
+INSTALL := $(PINNED) $(BIN)/pip install --quiet
 
 SHOPIFY_SCHEMA := admin_2026-10.json.gz
 

@@ -59,6 +59,7 @@ python3 -m venv env
 [ $# -gt 0 ] || env/bin/pip wheel --quiet --no-deps "$checkout"
 env/bin/pip install "${pinned[@]}" "${1:-$(echo ./eccr-*.whl)}"
 env/bin/python -c "import importlib.util, sys; sys.exit(importlib.util.find_spec('torch') is not None)"
+ls env/lib/*/site-packages/eccr/kernels/__pycache__/*.nbc >/dev/null  # the build compiled them
 env/bin/eccr demo
 env/bin/eccr evaluate --model demo-model --report report.html
 env/bin/python -c "

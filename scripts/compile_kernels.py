@@ -18,9 +18,9 @@ class CompileKernels(BuildHookInterface):
         self._cache = TemporaryDirectory()
         # An editable install reads the cache beside the sources, which is where Numba puts it when told no folder.
         folder = "" if version == "editable" else self._cache.name
-        code = "from eccr.kernels.compiling import compile_all; compile_all()"
-        sources, environment = Path(self.root) / "src", os.environ | {"NUMBA_CACHE_DIR": folder}
-        subprocess.run([sys.executable, "-B", "-c", code], cwd=sources, env=environment, check=True)
+        code = "import sys; sys.path.insert(0, 'src'); from eccr.kernels.compiling import compile_all; compile_all()"
+        # If it fails, eccr still works.
+        subprocess.run([sys.executable, "-B", "-c", code], cwd=self.root, env=os.environ | {"NUMBA_CACHE_DIR": folder})
         for file in Path(self._cache.name).rglob("*.nb[ic]"):
             build_data["force_include"][str(file)] = f"eccr/kernels/__pycache__/{file.name}"
 

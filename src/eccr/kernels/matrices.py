@@ -12,8 +12,8 @@ _SPREAD = 12  # entries of a row take as long to spread out as one takes to sear
 def fetch_ahead(of: Parts, rows: Ints, at: int) -> None:
     """For a loop over `rows`. They lie far apart, and waiting for each takes longer than working on it."""
     if at + _AHEAD < len(rows):
-        row = np.uint64(rows[at + _AHEAD])
-        first, last = of[0][row], of[0][row + np.uint64(1)] - 1
+        row = rows[at + _AHEAD]
+        first, last = of[0][row], of[0][row + 1] - 1
         for place in (np.intp(first), (first + last) >> 1, last):
             prefetch(of[1], place)
             prefetch(of[2], place)

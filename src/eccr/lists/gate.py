@@ -9,12 +9,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit
 
 from eccr import sparse
 from eccr.catalog.profiles import RANGES, Profiles
 from eccr.ranking.features import Features, Together, by_slices
 from eccr.ranking.kind_rates import KindRates
-from eccr.ranking.network import expit
 from eccr.sparse import Floats, Ints, values_at
 
 Weights = dict[str, dict[str, float]]
@@ -111,4 +111,4 @@ def confidence(features: Features) -> Floats:
         both = weights @ np.array([some[name] for name in related], np.float32)
         return sparse.floats(np.where(some["related"], *both))
 
-    return expit(by_slices(odds, features))
+    return sparse.floats(expit(by_slices(odds, features)))

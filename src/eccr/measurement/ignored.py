@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 import polars as pl
+from scipy.special import pdtr
 
 from eccr import sparse
 from eccr.measurement import ledger
@@ -34,8 +35,6 @@ def ignored_pairs(folder: Folder) -> pl.DataFrame:
     )
     if len(rows) < _LEAST_PAIRS:
         return IGNORED.to_frame()
-    from scipy.special import pdtr  # slow to load, and most fits have no counts
-
     pairs = pl.DataFrame(rows, IGNORED, orient="row")
     views, picks = pairs["views"].to_numpy(), pairs["picks"].to_numpy()
     expected = views * np.median(picks / views)

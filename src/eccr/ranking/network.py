@@ -4,6 +4,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from eccr.sparse import Flags, Floats
 
@@ -11,11 +12,6 @@ HIDDEN = (64, 32)
 _BATCH, _RATE, _DECAY = 512, 0.004, 0.0005
 _EPOCHS, _MOST_STEPS = 4, 1500  # with more, a small shop's lists get worse, and a large one's no better
 _MOMENTUM, _MEMORY = 0.9, 0.999  # Adam's
-
-
-def expit(odds: Floats) -> Floats:
-    """Chances from log-odds. SciPy's is slow to import."""
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * odds))
 
 
 class Layer(NamedTuple):

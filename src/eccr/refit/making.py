@@ -91,6 +91,9 @@ def make_lists(
     give_back_memory()
 
     standing, kept = standing_lists(earlier, understood, scorer, verdicts) if earlier else (None, [])
+    drift = earlier.drift if earlier else 0
+    del earlier  # and with it the last version's signals
+    give_back_memory()
     held = held_places(previous, products["item_id"], config, knowledge, verdicts, graphs.co_purchase.counts, standing)
     batches = stages.list_batches(shop, scorer, ranker, understood.wording, config, engine, held, standing)
     parts = [[_aside(rows, scratch) if large else rows.lazy() for rows in batch] for batch in batches]
@@ -103,7 +106,7 @@ def make_lists(
         )
     account += what_was_left_out(products, understood.profiles, graphs, counter)
     account += what_was_made(products, understood.profiles, graphs, ranker, understood.wording, lists[0])
-    return Made(understood, scorer, ranker, verdicts, lists, earlier.drift if earlier else 0, account)
+    return Made(understood, scorer, ranker, verdicts, lists, drift, account)
 
 
 def _aside(rows: pl.DataFrame, scratch: Path) -> pl.LazyFrame:

@@ -16,6 +16,7 @@ _NUMBERS = ("list", "other", "via", "via_other")
 _IDENTITY = ("kind_name", "set", "restricted", "audience", "is_product", "sellable")
 _NO_FACTS = ("kind", "shop_type", "wording", "sureness", "sales")  # numberings, and measures that always move a little
 _SURER = 0.05
+_ROWS_AT_ONCE = 500_000
 
 
 def standing_lists(
@@ -33,7 +34,9 @@ def standing_lists(
         for name in TABLES
     ]
     for table in tables:
-        stale[_outdated(table, scorer, altered)] = True
+        rows = table.filter(pl.col("list") >= 0).select(*_NUMBERS, learnt=pl.col("kinds_source").eq_missing("orders"))
+        for some in rows.collect_batches(chunk_size=_ROWS_AT_ONCE):
+            stale[_outdated(some, scorer, altered)] = True
     standing = pl.Series(np.flatnonzero(~stale), dtype=pl.Int32).implode()
     return ~stale, [table.filter(pl.col("list").is_in(standing)) for table in tables]
 
@@ -102,14 +105,13 @@ def _seeking(scorer: Scorer, arrivals: Flags) -> Flags:
     return np.asarray(flags)
 
 
-def _outdated(table: pl.LazyFrame, scorer: Scorer, altered: Flags) -> np.ndarray:
+def _outdated(rows: pl.DataFrame, scorer: Scorer, altered: Flags) -> np.ndarray:
     """The lists with a row that names an `altered` or departed product, or whose evidence no longer holds."""
     assert scorer.graphs is not None
-    rows = table.filter(pl.col("list") >= 0).select(*_NUMBERS, learnt=pl.col("kinds_source").eq_missing("orders"))
-    rows_now, kinds, altered = rows.collect(), scorer.paths.profiles.kinds, np.append(altered, True)
-    named = [rows_now.select("list", name).drop_nulls() for name in _NUMBERS[1:]]
+    kinds, altered = scorer.paths.profiles.kinds, np.append(altered, True)
+    named = [rows.select("list", name).drop_nulls() for name in _NUMBERS[1:]]
     found = [pairs["list"].filter(altered[pairs[:, 1]]) for pairs in named]
-    borrowed, learnt = rows_now.drop_nulls("via"), rows_now.filter("learnt")
+    borrowed, learnt = rows.drop_nulls("via"), rows.filter("learnt")
     counts, rates = scorer.graphs.co_purchase.counts, scorer.paths.signals.kind_rates.learnt
     found.append(borrowed["list"].filter(sparse.values_at(counts, borrowed["via"], borrowed["other"]) == 0))
     found.append(learnt["list"].filter(sparse.values_at(rates, kinds[learnt["list"]], kinds[learnt["other"]]) == 0))
