@@ -25,9 +25,9 @@ def shop():
     return generate()
 
 
-def random_pairs(shop, count):
+def random_pairs(shop, count, seed=1):
     ids = shop.catalog.filter(pl.col("parent_id").is_null())["item_id"].to_numpy()
-    return np.random.default_rng(1).choice(ids, (count, 2))
+    return np.random.default_rng(seed).choice(ids, (count, 2))
 
 
 def ndcg(result, method, split="test"):
@@ -70,8 +70,9 @@ def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_
         assert protocol.training.study.lists[0].equals(usual.training.study.lists[0])
 
 
-def test_random_links_score_at_chance(shop):
-    links = pl.DataFrame(random_pairs(shop, 2500), ["item_id", "other_id"]).with_columns(relation=pl.lit("co_purchase"))
+def choice_on_random_links(shop, seed):
+    links = pl.DataFrame(random_pairs(shop, 2500, seed), ["item_id", "other_id"])
+    links = links.with_columns(relation=pl.lit("co_purchase"))
     with stored_study(fit(shop.catalog, links=links).version) as whole:
         protocol = CatalogProtocol.of(whole)
         result = protocol.run(METHODS)
@@ -82,7 +83,12 @@ def test_random_links_score_at_chance(shop):
     assert all(ndcg(result, name, "as_bought") < 0.07 for name in METHODS)
     # Behind the gate even chance scores well. The margin is three standard deviations over seeds.
     assert ours < chance + 0.2
-    assert result.decision.choice != "use"
+    return result.decision.choice
+
+
+def test_random_links_score_at_chance(shop):
+    # "Ahead" is 95% sure, so about one draw in twenty wins by luck.
+    assert [choice_on_random_links(shop, seed) for seed in (1, 2, 3, 4)].count("use") <= 1
 
 
 def test_baselines_get_our_filters_except_as_bought(demo_pipeline):
