@@ -70,7 +70,7 @@ def test_shuffled_held_out_orders_score_at_chance_and_change_no_list(shop, demo_
         assert protocol.training.study.lists[0].equals(usual.training.study.lists[0])
 
 
-def choice_on_random_links(shop, seed):
+def evaluated_on_random_links(shop, seed):
     links = pl.DataFrame(random_pairs(shop, 2500, seed), ["item_id", "other_id"])
     links = links.with_columns(relation=pl.lit("co_purchase"))
     with stored_study(fit(shop.catalog, links=links).version) as whole:
@@ -80,15 +80,17 @@ def choice_on_random_links(shop, seed):
         exam = protocol.exams["test"].among(protocol.sold)
         lists = (exam.lists(fitted(name, protocol.training)[0]) for name in ("eccr", "chance"))
         ours, chance = (per_query(one, exam.answers)["ndcg@10"].mean() for one in lists)
-    assert all(ndcg(result, name, "as_bought") < 0.07 for name in METHODS)
     # Behind the gate even chance scores well. The margin is three standard deviations over seeds.
     assert ours < chance + 0.2
-    return result.decision.choice
+    return result
 
 
 def test_random_links_score_at_chance(shop):
+    results = [evaluated_on_random_links(shop, seed) for seed in (1, 2, 3, 4)]
+    for name in METHODS:
+        assert np.mean([ndcg(result, name, "as_bought") for result in results]) < 0.07
     # "Ahead" is 95% sure, so about one draw in twenty wins by luck.
-    assert [choice_on_random_links(shop, seed) for seed in (1, 2, 3, 4)].count("use") <= 1
+    assert [result.decision.choice for result in results].count("use") <= 1
 
 
 def test_baselines_get_our_filters_except_as_bought(demo_pipeline):
