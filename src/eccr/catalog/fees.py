@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from eccr.catalog.names import english_names
-from eccr.catalog.words import find_phrases, in_dictionary, listed, neighbour, so_far
+from eccr.catalog.words import find_phrases, having, in_dictionary, listed, neighbour, so_far
 from eccr.config import KindSettings
 from eccr.knowledge import shipped
 from eccr.sparse import Flags
@@ -34,7 +34,7 @@ def find_fees(products: pl.DataFrame, tokens: pl.DataFrame, settings: KindSettin
     tokens = tokens.filter(~ends | ~pl.col("row").is_in(opening["row"].implode()))
     services = listed("services")
     last_words = pl.col("word").is_in([name.rpartition(" ")[2] for name in services])
-    numbered = tokens.filter(last_words.any().over("row"))
+    numbered = having(tokens, last_words)
     numbered = numbered.with_columns(numbered=neighbour("word", 1).str.contains(r"^\d{1,2}$").fill_null(False))
     words = numbered.filter(pl.col("word").str.contains(r"^\p{L}")).filter(pl.len().over("row") <= _LONGEST_TITLE)
     words = words.with_columns(after=pl.int_range(pl.len()).reverse().over("row"), words=pl.len().over("row"))

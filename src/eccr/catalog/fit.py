@@ -9,7 +9,7 @@ import polars as pl
 
 from eccr import sparse
 from eccr.catalog.sizes import dimension_of
-from eccr.catalog.words import numbered
+from eccr.catalog.words import grouped, numbered
 from eccr.kernels.fit import CONFLICT, NEGATED, PASSIVE, PROVES, SORTS, UNKNOWN, FitArrays, verdicts
 from eccr.sparse import Flags, Ints
 
@@ -68,7 +68,7 @@ class Fits:
     def _rows(self) -> tuple[tuple[Ints, Ints, Ints, Ints], int]:
         """As `FitArrays` has them, and the highest number."""
         keys, dimensions = self._numbered["key"][0], self._numbered["dimension"][0]
-        families = np.unique(dimensions.astype(np.int64) << 32 | self._family_numbers, return_inverse=True)[1]
+        families = grouped(dimensions, self._family_numbers)[0]
         columns, last = [], 0
         for numbers, given in ((keys, True), (dimensions, dimensions >= 0), (families, dimensions >= 0)):
             columns.append(sparse.ints((numbers + last + 1) * given))

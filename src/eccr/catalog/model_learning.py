@@ -6,9 +6,9 @@ from itertools import pairwise, takewhile
 
 import polars as pl
 
-from eccr.catalog.models import FILLERS, SUFFIXES, Lexicon, grammar, having, is_designator, texts, years
+from eccr.catalog.models import FILLERS, SUFFIXES, Lexicon, grammar, is_designator, texts, years
 from eccr.catalog.names import is_english_name
-from eccr.catalog.words import neighbour
+from eccr.catalog.words import having, neighbour
 
 _LONGEST_TARGET, _SMALL_SHOP = 6, 300
 _CUES_AFTER = frozenset("用対")  # Japanese puts its cue after a name, which it writes in Latin letters

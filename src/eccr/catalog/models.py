@@ -120,12 +120,6 @@ def texts(words: pl.DataFrame) -> Iterator[tuple[int, Text]]:
         yield row, Text(plain[start:end], written[start:end])
 
 
-def having(tokens: pl.DataFrame, test: pl.Expr) -> pl.DataFrame:
-    """The texts in which some `word` passes the test."""
-    passing = tokens.select(pl.col("word").unique()).filter(test)["word"]
-    return tokens.filter(pl.col("word").is_in(passing.implode()).any().over("row"))
-
-
 def _years_beside(words: list[str], start: int, end: int, *, designated: bool) -> range:
     """The model years of the name in words[start:end]: "Strada (2012-2018)", or "2016 Velora Strada"."""
     after = years(words[end + (words[end] == "(")])

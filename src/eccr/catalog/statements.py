@@ -3,8 +3,8 @@
 import polars as pl
 
 from eccr.catalog.model_learning import learn_lexicon
-from eccr.catalog.models import VAGUE, Lexicon, having, plain_words, texts
-from eccr.catalog.words import find_phrases, listed, stems, tokenise
+from eccr.catalog.models import VAGUE, Lexicon, plain_words, texts
+from eccr.catalog.words import find_phrases, having, listed, stems, tokenise
 from eccr.config import FitSettings
 from eccr.inputs.headers import snake_case
 from eccr.inputs.shop import Catalog

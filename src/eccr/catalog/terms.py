@@ -58,7 +58,7 @@ class TermIndex:
         """A term of one product stays, as it sets that one apart."""
         columns, terms = numbered(pl.concat(part.terms.alias("term") for part in parts))
         of_parts = np.split(columns.to_numpy(), np.cumsum([len(part.terms) for part in parts[:-1]]))
-        rows = np.concatenate([sparse.ints(part.rows) for part in parts])
+        rows = np.concatenate([part.rows for part in parts])
         used = np.concatenate([own[part.numbers] for part, own in zip(parts, of_parts, strict=True)])
         return cls(terms, sparse.matrix(rows[used >= 0], used[used >= 0], 1, (size, len(terms))).sign())
 

@@ -149,6 +149,12 @@ def with_word_facts(tokens: pl.DataFrame, **facts: pl.Expr) -> pl.DataFrame:
     return tokens.join(words, on="word", how="left", maintain_order="left")
 
 
+def having(tokens: pl.DataFrame, test: pl.Expr) -> pl.DataFrame:
+    """The texts in which some `word` passes the test."""
+    passing = tokens.select(pl.col("word").unique()).filter(test)["word"]
+    return tokens.filter(pl.col("word").is_in(passing.implode()).any().over("row"))
+
+
 def find_phrases(tokens: pl.DataFrame, phrases: Iterable[str] | pl.Series) -> pl.DataFrame:
     """The tokens that end one of the `phrases` (stems), with its `phrase`, `length` and the whole of it as `written`.
 

@@ -53,10 +53,8 @@ class Lister:
 def build_lists(lister: Lister, wording: Wording, engine: Engine) -> Iterator[list[pl.DataFrame]]:
     """The rows of both tables, for one batch of lists after another."""
     paths, count = lister.scorer.paths, len(lister.lists)
-    size, describer = (
-        max(_BLOCK, count // _MOST_BLOCKS),
-        Describer(paths.profiles, paths.signals.kind_rates.learnt, wording),
-    )
+    size = max(_BLOCK, count // _MOST_BLOCKS)
+    describer = Describer(paths.profiles, paths.signals.kind_rates.learnt, wording)
     with stage("Ranking", count) as advance, threadpool_limits(1, "blas"):
         blocks = engine.in_blocks(lister, count, size, advance)
         while batch := list(islice(blocks, max(_BATCH // size, 1))):

@@ -21,8 +21,7 @@ def shortlist(scored: pl.DataFrame, depth: int, variety: float) -> pl.DataFrame:
     lists, kinds, titles, shown = (sparse.ints(scored[name]) for name in ("list", "kind", "title", "available"))
     claims = sparse.floats(scored["odds"] * (1 + (_GOOD_CAUSE - 1) * scored["held"]))
     rows, listed_in = np.arange(len(scored), dtype=np.int32), np.full(titles.max() + 1, -1, np.int32)
-    chosen = scored[
-        rows[: pick(lists, claims, kinds, titles, shown, depth, FIRST_PLACES, 1.0 - variety, listed_in, rows)]
-    ]
+    count = pick(lists, claims, kinds, titles, shown, depth, FIRST_PLACES, 1.0 - variety, listed_in, rows)
+    chosen = scored[rows[:count]]
     odds = pl.col("odds").sort(descending=True).over("list")
     return chosen.with_columns(score=odds / (1 + odds))
