@@ -88,6 +88,7 @@ def evaluated_on_random_links(shop, seed):
 def test_random_links_score_at_chance(shop):
     results = [evaluated_on_random_links(shop, seed) for seed in (1, 2, 3, 4)]
     for name in METHODS:
+        assert ndcg(results[0], name, "as_bought") < 0.07
         assert np.mean([ndcg(result, name, "as_bought") for result in results]) < 0.07
     # "Ahead" is 95% sure, so about one draw in twenty wins by luck.
     assert [result.decision.choice for result in results].count("use") <= 1
